@@ -1,0 +1,1 @@
+"""Pedestrian trajectory forecasting."""

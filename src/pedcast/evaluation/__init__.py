@@ -1,0 +1,1 @@
+"""Metrics, the leaderboard and plots."""

@@ -1,0 +1,1 @@
+"""Tracks to model input: windows, neighbour graphs, site memory and packed batches."""

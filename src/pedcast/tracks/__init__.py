@@ -1,0 +1,1 @@
+"""Files to one validated track table."""
