@@ -261,7 +261,7 @@ def test_a_silent_host_times_out_and_is_not_asked_for_the_next_file(sources, git
 def test_with_no_network_one_connection_is_tried_and_every_source_is_listed(offline, target, waits, monkeypatch):
     tried, connect = [], socket.socket.connect
     monkeypatch.setattr(socket.socket, "connect", lambda self, to: (tried.append(to), connect(self, to)))
-    listed = r"(?s)mirror .*no such folder.*Zenodo record 7: .*cannot be reached.*GitHub: .*cannot be reached"
+    listed = r"(?s)mirror .*no such folder.*Zenodo record 7: .*cannot be reached.*GitHub: every file: .*reached"
     with pytest.raises(Unreachable, match=listed):
         fetch_files(PINS, target, offline, target.parent / "absent")
     assert (len(tried), waits, held(target)) == (1, [], {})

@@ -80,11 +80,11 @@ class _Search:
         return [name for name in self.missing if PurePosixPath(name).name == PurePosixPath(path).name]
 
     def failure(self, cure: str) -> str:
-        lines = [
-            f"  {source}: " + ": ".join(filter(None, [", ".join(files), problem]))
-            for (source, problem), files in self.problems.items()
-        ]
-        return "\n".join([f"Could not fetch {', '.join(self.missing) or 'the record'}.", *lines, cure])
+        lines = [f"Could not fetch {', '.join(self.missing) or 'the record'}."]
+        for (source, problem), files in self.problems.items():
+            which = "every file" if len(files) > 1 and files == list(self.missing) else ", ".join(files)
+            lines.append("  " + ": ".join(filter(None, [source, which, problem])))
+        return "\n".join([*lines, cure])
 
 
 def fetch_files(pins: Mapping[str, str], target: Path, sources: Sources, mirror: Path | None) -> None:
