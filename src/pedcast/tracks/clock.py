@@ -1,0 +1,49 @@
+"""A file's own time (frame numbers, seconds or their fractions, timestamps), to and from seconds."""
+
+import math
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pedcast.errors import UserError
+
+TICKS = {"time": 1.0, "time_ms": 1e3, "time_us": 1e6, "time_ns": 1e9}  # in a second, by the role of the column
+
+
+@dataclass(frozen=True)
+class Clock:
+    column: str = "time"  # or "frame"
+    per_second: float = 1.0  # frame numbers, or ticks of the time column
+    stamped: bool = False  # timestamps, held as seconds since 1970; those with no zone count as UTC
+    zone: tzinfo | None = None
+
+    def to_seconds(self, value: str | float) -> float:
+        """The time in the track table of a moment that is written as the file writes it."""
+        try:
+            seconds = self._stamp_seconds(value) if self.stamped else float(value) / self.per_second
+        except ValueError:
+            seconds = math.nan
+        if not math.isfinite(seconds):
+            kind = "an ISO timestamp such as 2024-05-01T12:30:00" if self.stamped else f"a {self.column} as a number"
+            raise UserError(f"{value!r} is not a moment in the file's own time. Give {kind}.")
+        return seconds
+
+    def from_seconds(self, seconds: ArrayLike) -> np.ndarray | pd.DatetimeIndex:
+        """The file's own time for seconds (N,): floats, or timestamps in the file's zone."""
+        seconds = np.asarray(seconds, dtype=float)
+        if not self.stamped:
+            # Rounding returns frame 7 rather than 7.000000000000001.
+            return np.round(seconds * self.per_second, 6)
+        stamps = pd.to_datetime(np.round(np.atleast_1d(seconds) * 1e6).astype(np.int64), unit="us", utc=True)
+        return stamps.tz_convert(self.zone)
+
+    def _stamp_seconds(self, value: str | float) -> float:
+        stamp = pd.to_datetime(str(value), format="ISO8601")
+        if stamp.tzinfo is None:
+            stamp = stamp.tz_localize(self.zone or "UTC")
+        elif self.zone is None:
+            raise UserError(f"{value!r} has a time zone")
+        return float(stamp.timestamp())

@@ -1,0 +1,60 @@
+"""What a column's name says: its role, and often its unit."""
+
+import re
+from functools import lru_cache
+
+
+def _spellings(**groups: str) -> dict[str, str]:
+    return {word: key for key, group in groups.items() for word in group.split()}
+
+
+UNIT_WORDS = _spellings(
+    m="m metre metres meter meters",
+    cm="cm",
+    mm="mm",
+    ft="ft feet",
+    px="px pix pixel pixels",
+    deg="deg degree degrees",
+    s="s sec secs second seconds",
+    ms="ms msec millis milliseconds",
+    us="us µs μs usec micros microseconds",
+    ns="ns nsec nanos nanoseconds",
+    frame="frame frames",
+)
+_PERSON = "(track|tracker|tracking|tracklet|traj|trajectory|ped|pedestrian|pers|person|agent|obj|object|target|subject)"
+_PLACE = "(pos|position|loc|location|coord|coordinate|world|ground|center|centre|centroid|foot|feet|est|pixel|utm|c|p)"
+_NUMBER = "(id|no|nr|num|number|idx|index)"
+# Matched against the name in lower case, with its unit and everything but letters and digits removed.
+ROLES = {
+    "id": f"id|pid|tid|uid|uuid|particle|{_PERSON}({_NUMBER}|uuid|name)?|id{_PERSON}",
+    "frame": f"f|fr|fid|frame{_NUMBER}?|frames|step|timestep",
+    "time": "t|ts|time|(time)?stamp|datetime|elapsed(time)?|(epoch|unix|utc)(time|timestamp)?|time(stamp)?utc",
+    "x": f"{_PLACE}?x|x{_PLACE}|easting",
+    "y": f"{_PLACE}?y|y{_PLACE}|northing",
+    "degrees": "lat|latitude|lon|lng|long|longitude",
+    "recording": f"(scene|recording|video|clip|sequence|session|dataset|run|trial|experiment|episode|camera|cam|site)"
+    f"({_NUMBER}|name|file)?|seq(name)?id|seqname",
+    "kind": "label|class|class(id|name)|cls|type|category|(agent|object)type",
+}
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
+
+
+@lru_cache(maxsize=1024)
+def meaning(name: str) -> tuple[str | None, str | None]:
+    """The role and the unit: "Time (ms)" gives ("time", "ms"), "x_est" ("x", None) and "colour" (None, None)."""
+    parts = words(name)
+    unit = UNIT_WORDS.get(parts[-1]) if parts else None
+    if len(parts) == 1 and unit in ("s", "ms", "us", "ns") and parts != ["s"]:
+        return "time", unit
+    if len(parts) == 1:
+        unit = None
+    stem = "".join(parts[:-1] if unit else parts).removesuffix("in" if unit else "")
+    role = next((role for role, pattern in ROLES.items() if re.fullmatch(pattern, stem)), None)
+    if unit == "frame" and role in ("time", "recording", "frame"):
+        return "frame", None
+    if unit == "frame" and role == "id":
+        return None, None
+    return role, "px" if role in ("x", "y") and "pixel" in stem else unit

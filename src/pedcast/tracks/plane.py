@@ -1,0 +1,75 @@
+"""A file's own coordinates (a unit of length, or pixels), to and from metres on the ground."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pedcast.errors import UserError
+
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    unit: str = "m"
+    scale: float = 1.0  # metres per unit, where there is no homography
+    homography: np.ndarray | None = None  # (3, 3), from (x, y, 1) in pixels to metres
+
+    def to_metres(self, xy: ArrayLike) -> np.ndarray:
+        """Points (..., 2) in the file's coordinates, in metres."""
+        xy = np.asarray(xy, dtype=float)
+        return xy * self.scale if self.homography is None else _project(self.homography, xy)
+
+    def from_metres(self, xy: ArrayLike) -> np.ndarray:
+        """Points (..., 2) in metres, in the file's coordinates."""
+        xy = np.asarray(xy, dtype=float)
+        return xy / self.scale if self.homography is None else _project(np.linalg.inv(self.homography), xy)
+
+    def off_ground(self, xy: np.ndarray) -> np.ndarray:
+        """Which pixels (N, 2) lie on or beyond the horizon, taking the ground to be the side that holds most."""
+        if self.homography is None:
+            return np.zeros(len(xy), dtype=bool)
+        depth = xy @ self.homography[2, :2] + self.homography[2, 2]
+        return depth <= 0 if (depth > 0).sum() >= (depth < 0).sum() else depth >= 0
+
+
+def given_plane(unit: str | None, scale: float | None, homography: str | Path | ArrayLike | None) -> Plane | None:
+    """The plane that the reading options describe, if they describe one."""
+    if sum(option is not None for option in (unit, scale, homography)) > 1:
+        raise UserError("--unit, --scale and --homography each say how to get metres. Give only one of them.")
+    if unit is not None:
+        if unit not in UNITS:
+            raise UserError(f"--unit {unit} is unknown. Use {', '.join(UNITS)}; for pixels, --scale or --homography.")
+        return Plane(unit, UNITS[unit])
+    if scale is not None:
+        if not 0 < scale < math.inf:
+            raise UserError(f"--scale is metres per pixel and must be above zero, not {scale}.")
+        return Plane("px", float(scale))
+    return None if homography is None else Plane("px", homography=_matrix(homography))
+
+
+def _matrix(given: str | Path | ArrayLike) -> np.ndarray:
+    label = f"The homography {given}" if isinstance(given, str | Path) else "The homography"
+    cure = "Give three rows of three numbers that take (x, y, 1) in pixels to metres."
+    try:
+        if isinstance(given, str | Path):
+            text = Path(given).read_text(encoding="utf-8-sig").translate(str.maketrans("[],;", "    "))
+            given = [word for line in text.splitlines() for word in line.partition("#")[0].split()]
+        matrix = np.array(given, dtype=float)
+    except (OSError, ValueError, TypeError) as error:
+        raise UserError(f"{label} cannot be read ({error}). {cure}") from error
+    if matrix.size != 9:
+        raise UserError(f"{label} has {matrix.size} numbers. {cure}")
+    matrix = matrix.reshape(3, 3)
+    # Rows are scaled alike first, since one that maps to UTM coordinates is huge beside the last.
+    if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix / (abs(matrix).max(1)[:, None] + 1e-300)) < 3:
+        raise UserError(f"{label} cannot be inverted. {cure}")
+    return matrix
+
+
+def _project(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    point = xy @ matrix[:, :2].T + matrix[:, 2]
+    return point[..., :2] / point[..., 2:]

@@ -1,0 +1,124 @@
+"""A user's file or DataFrame as the one track table: source -> sheet of cells -> format's adapter -> rows -> Tracks."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pedcast.errors import UserError
+from pedcast.tracks.clock import TICKS, Clock
+from pedcast.tracks.formats.known import adapt
+from pedcast.tracks.formats.raw import Options, Raw
+from pedcast.tracks.motion import intervals
+from pedcast.tracks.plane import UNITS, Plane, given_plane
+from pedcast.tracks.plausible import check_one_recording, check_speeds
+from pedcast.tracks.rows import Rows, clean, describe
+from pedcast.tracks.source import Source, open_source
+from pedcast.tracks.table import SCHEMA, Tracks
+
+
+def read_tracks(
+    source: str | Path | pd.DataFrame,
+    *,
+    fps: float | None = None,
+    unit: str | None = None,
+    scale: float | None = None,
+    homography: str | Path | ArrayLike | None = None,
+    format: str | None = None,
+    columns: str | None = None,
+    strict: bool = False,
+) -> Tracks:
+    """Read one recording into seconds and metres, or raise a UserError with the cause, the lines and the cure.
+
+    `fps` is frame numbers per second. One of `unit` (m, cm, mm, ft), `scale` (metres per pixel) and `homography`
+    (3x3, pixels to metres) gives metres. `columns` is "frame,id,_,x,y" or "id=track,time_ms=ts". Empty and repeated
+    rows are dropped and counted in the notes; `strict` refuses them. docs/formats.md has the rest.
+    """
+    if fps is not None and not 0 < fps < math.inf:
+        raise UserError(f"--fps is frame numbers per second and must be above zero, not {fps}.")
+    options = Options(fps, given_plane(unit, scale, homography), columns)
+    origin, format, raw, rows = _rows(source, format, options, strict)
+    missing = []
+    if (timing := _clock(origin, raw, rows, fps)) is None:
+        missing.append("the time is in frames and nothing states their rate. Give --fps (frame numbers per second).")
+    if (placing := _plane(origin, raw, options.plane)) is None:
+        missing.append("positions are pixels. Give --scale (metres per pixel) or --homography (pixels to metres).")
+    if timing is None or placing is None:
+        raise origin.error(" Also, ".join(missing))
+    (clock, clock_note), (plane, plane_note) = timing, placing
+
+    dropped, keep = dict(rows.dropped), ~plane.off_ground(rows.xy)
+    if not keep.all():
+        if strict or keep.mean() < 0.9:
+            cause = "positions beyond the horizon of the homography."
+            raise origin.error(f"{cause} Check that it takes (x, y) pixels to metres.", rows.line[~keep])
+        dropped["beyond the horizon of the homography"] = rows.line[~keep]
+        rows = replace(rows, id=rows.id[keep], time=rows.time[keep], xy=rows.xy[keep], line=rows.line[keep])
+    x, y = plane.to_metres(rows.xy).T
+    table = pd.DataFrame(
+        {"id": rows.id.remove_unused_categories(), "time": rows.time / clock.per_second, "x": x, "y": y}
+    )
+    notes = (raw.notes[0], clock_note, plane_note, *raw.notes[1:], *describe(origin, dropped))
+    tracks = Tracks(SCHEMA.validate(table, inplace=True), origin.name, format, notes, clock, plane)
+    check_one_recording(origin, rows.line, table)
+    return replace(tracks, notes=(*notes, *check_speeds(origin, tracks)))
+
+
+def _rows(
+    given: str | Path | pd.DataFrame, format: str | None, options: Options, strict: bool
+) -> tuple[Source, str, Raw, Rows]:
+    frame = given if isinstance(given, pd.DataFrame) else None
+    try:
+        source = Source("DataFrame", row="row") if isinstance(given, pd.DataFrame) else open_source(given)
+        format, sheet, raw = adapt(source, frame, format, options)
+    except OSError as error:
+        raise UserError(f"{given}: cannot be opened ({error.strerror}). Check the path and permissions.") from error
+    rows = clean(source, raw, strict)
+    # The cells are most of the memory in use, so they go no further.
+    gone = pd.Series()
+    return source, format, replace(raw, id=gone, time=gone, x=gone, y=gone, notes=raw.notes + sheet.notes), rows
+
+
+def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clock, str] | None:
+    if raw.clock == "frame":
+        stated = raw.fps
+        if raw.samples and len(steps := intervals(rows.id.codes, rows.time)):
+            stated = (
+                float(np.quantile(steps, 0.5, method="lower")) * raw.samples[0],
+                f"{raw.samples[0]:g} rows a second, {raw.samples[1]}",
+            )
+        if fps is not None:
+            stated = float(fps), "--fps" + (f", in place of {stated[0]:g}" if stated and stated[0] != fps else "")
+        return stated and (Clock("frame", stated[0]), f"{stated[0]:g} fps ({stated[1]})")
+    unused = "" if fps is None else ", so --fps is not used"
+    if rows.stamped:
+        return Clock(stamped=True, zone=rows.zone), f"timestamps ({rows.zone or 'no zone'}){unused}"
+    if fps is not None and raw.clock == "time" and not (rows.time % 1).any() and abs(rows.time).max() < 1e9:
+        raise source.error(
+            "--fps is given, but the time column would be read as seconds. If it holds frame numbers, "
+            "give --columns frame=NAME; if seconds, leave --fps out."
+        )
+    role, size = raw.clock, np.median(abs(rows.time[:1000]))
+    # No recording lasts 3,000 years: a time that large counts from 1970 in a smaller unit.
+    if role == "time" and size > 1e11:
+        role = "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
+    said = "" if role == raw.clock else " since 1970 (from its size)"
+    return Clock("time", TICKS[role]), f"time in {role.partition('_')[2] or 'seconds'}{said}{unused}"
+
+
+def _plane(source: Source, raw: Raw, given: Plane | None) -> tuple[Plane, str] | None:
+    unit, said = raw.unit or ("m", "the default")
+    if given is None:
+        return None if unit == "px" else (Plane(unit, UNITS[unit]), f"positions in {unit} ({said})")
+    if raw.unit and (unit == "px") != (given.unit == "px"):
+        cure = "Give --scale or --homography, not --unit." if unit == "px" else "Leave out --scale and --homography."
+        raise source.error(f"positions are in {unit} ({said}). {cure}")
+    if given.unit != "px":
+        return (
+            given,
+            f"positions in {given.unit} (--unit{f', in place of {unit}' * (bool(raw.unit) and unit != given.unit)})",
+        )
+    return given, "pixels (--homography)" if given.homography is not None else f"pixels of {given.scale:g} m (--scale)"

@@ -1,0 +1,116 @@
+"""From an adapter's cells to sorted, unique, finite rows. Every faulty line is reported at once."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from pedcast.tracks import cells
+from pedcast.tracks.formats.raw import Raw
+from pedcast.tracks.source import Source
+from pedcast.tracks.table import count
+
+UNTRACKED = "-1"  # the id that detectors and trackers give a box that belongs to no track
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Sorted by id then time, still in the file's own time and coordinates."""
+
+    id: pd.Categorical
+    time: np.ndarray
+    xy: np.ndarray  # (N, 2)
+    line: np.ndarray
+    stamped: bool  # the time is seconds since 1970, read from timestamps
+    zone: tzinfo | None
+    dropped: dict[str, np.ndarray]  # line numbers, by reason
+
+
+def clean(source: Source, raw: Raw, strict: bool) -> Rows:
+    """Drop what is empty, untracked or repeated, unless `strict`, which makes those faults like the rest."""
+    line, person = raw.id.index.to_numpy(), cells.ids(raw.id)
+    stamped = raw.clock != "frame" and cells.is_stamped(raw.time)
+    time, zone = cells.stamps(raw.time) if stamped else (cells.numbers(raw.time), None)
+    x, y = cells.numbers(raw.x), cells.numbers(raw.y)
+    keep, faults, dropped = np.ones(len(line), dtype=bool), [], {}
+
+    def fault(mask: np.ndarray, cause: str, cure: str) -> None:
+        if mask.any():
+            faults.append(f"{source.where(line[mask])}: {cause}. {cure}.")
+
+    def drop(mask: np.ndarray, reason: str, refuse: bool = strict) -> None:
+        mask = mask & keep
+        if refuse:
+            fault(mask, f"{count(mask.sum(), 'row')} {reason}", "Correct or remove each")
+        elif mask.any():
+            dropped[reason] = line[mask]
+        keep[mask] = False
+
+    for reason, mask in raw.skip.items():
+        drop(mask, reason, refuse=False)
+    columns = [("frame" if raw.clock == "frame" else "time", raw.time, time), ("x", raw.x, x), ("y", raw.y, y)]
+    bad = [cells.unreadable(column, values) & keep for _, column, values in columns]
+    worded = np.logical_and.reduce(bad)
+    cure = "Remove it; if it is a second header, give each recording its own file"
+    fault(worded, "words in place of a position", cure)
+    for (name, column, _), mask in zip(columns, bad, strict=True):
+        if (mask := mask & ~worded).any():
+            fault(mask, *_why_unreadable(name, str(column[mask].iloc[0]).strip()[:40]))
+    keep &= ~np.logical_or.reduce(bad)
+    drop(np.isinf(time) | np.isinf(x) | np.isinf(y), "with infinity", refuse=True)
+    drop(person.isna() | np.isnan(time) | np.isnan(x) | np.isnan(y), "with an empty cell or NaN")
+    drop((abs(x) > 1e12) | (abs(y) > 1e12) | (abs(time) > 1e19), "with an impossibly large number", refuse=True)
+    if strict:
+        odd = [name for name in person.categories if cells.FLOAT_ID.fullmatch(name) or name.lower() in ("inf", "-inf")]
+        fault(person.isin(odd), "a fractional or infinite id", "Ids are whole numbers or text")
+    if list(person.categories[person.categories.str.startswith("-")]) == [UNTRACKED]:
+        if len(person.categories) == 1:
+            raise source.error("every id is -1, so these are detections, not tracks. Run a tracker on them first.")
+        drop(np.asarray(person == UNTRACKED), "with the id -1 (no track)")
+
+    order = _sorted(person.codes, time, np.flatnonzero(keep))
+    again = np.flatnonzero((np.diff(person.codes[order]) == 0) & (np.diff(time[order]) == 0))
+    earlier, later = order[again], order[again + 1]
+    moved = (x[earlier] != x[later]) | (y[earlier] != y[later])
+    if moved.any():
+        first = later[moved].argmin()
+        one, other = earlier[moved][first], later[moved][first]
+        cause = (
+            f"duplicate id and {columns[0][0]} with different positions (id {person[one]} at {raw.time.iloc[one]} "
+            f"is on {source.where(line[[one, other]])})"
+        )
+        cure = "Keep one of each; or check --columns, that the time is not rounded, and that this is one recording"
+        fault(_mask(len(line), later[moved]), cause, cure)
+    drop(_mask(len(line), later[~moved]), "duplicating an earlier row")
+    if faults:
+        raise source.error("\n  ".join(["cannot be read.", *faults]))
+    if not keep.any():
+        raise source.error(f"no rows are left: {'; '.join(describe(source, dropped))}. Check the file and --columns.")
+    order = order[keep[order]]
+    xy = np.stack([x[order], y[order]], axis=1)
+    return Rows(person[order], time[order], xy, line[order], stamped, zone, dropped)
+
+
+def describe(source: Source, dropped: dict[str, np.ndarray]) -> list[str]:
+    return [
+        f"dropped {count(len(lines), 'row')} {reason} ({'first: ' * (len(lines) > 1)}{source.where(lines.min())})"
+        for reason, lines in dropped.items()
+    ]
+
+
+def _why_unreadable(name: str, value: str) -> tuple[str, str]:
+    if name == "time":
+        cause = f"the time {value!r} is neither a number nor an ISO timestamp like the others"
+        return cause, "Write seconds, or 2024-05-01T12:30:00.4 with a zone on every row or on none"
+    return f"{name} {value!r} is not a plain number", "Write it like -1234.5, with no thousands separator or unit"
+
+
+def _sorted(codes: np.ndarray, time: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return rows[np.lexsort((time[rows], codes[rows]))]
+
+
+def _mask(size: int, rows: np.ndarray) -> np.ndarray:
+    mask = np.zeros(size, dtype=bool)
+    mask[rows] = True
+    return mask

@@ -1,0 +1,75 @@
+"""Where tracks come from: a file's text in pieces, the limits on its size, and how a message points into it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from pedcast.errors import UserError
+
+MAX_BYTES = 4 * 2**30
+MAX_ROWS = 50_000_000
+MAX_LINE = 100_000  # characters
+PIECE = 2**22  # characters read at a time
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: Path | None = None  # None for a DataFrame
+    row: str = "line"  # what a message calls one record; both lines and rows count from 1
+
+    def where(self, numbers: ArrayLike) -> str:
+        """Such as "lines 3, 7, 8, 9, 12 and 40 more"."""
+        numbers = np.unique(numbers)
+        more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
+        return f"{self.row}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:5]))}{more}"
+
+    def error(self, message: str, numbers: ArrayLike | None = None) -> UserError:
+        return UserError(f"{self.name}{'' if numbers is None else ', ' + self.where(numbers)}: {message}")
+
+    def check_rows(self, rows: int) -> None:
+        if rows > MAX_ROWS:
+            raise self.error(f"more than {MAX_ROWS:,} rows, which is the limit. Split the recording by time.")
+
+    def pieces(self, size: int = PIECE) -> Iterator[tuple[np.ndarray, pa.Array]]:
+        """The line numbers and the text of the lines that are not blank, about `size` characters at a time."""
+        assert self.path is not None
+        first = 1
+        try:
+            with self.path.open(encoding="utf-8-sig") as file:
+                while text := file.read(size) + file.readline(MAX_LINE + 1):
+                    lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").flatten()
+                    numbers = np.arange(first, first := first + len(lines), dtype=np.int32)
+                    self.check_rows(first - 1)
+                    if (long := pc.utf8_length(lines).to_numpy() > MAX_LINE).any():
+                        cause = f"more than {MAX_LINE:,} characters, which is the limit."
+                        raise self.error(f"{cause} Write one position on each line.", numbers[long])
+                    filled = np.asarray(pc.not_equal(pc.ascii_ltrim(lines, ' \t,;|"'), ""))
+                    if filled.any():
+                        yield numbers[filled], lines.filter(filled)
+        except UnicodeDecodeError as error:
+            cure = "Save it as CSV in UTF-8 or as Parquet; unpack a compressed file first."
+            raise self.error(f"not UTF-8 text. {cure}") from error
+
+    def lines(self, size: int = PIECE) -> Iterator[tuple[int, str]]:
+        for numbers, lines in self.pieces(size):
+            yield from zip(numbers.tolist(), lines.to_pylist(), strict=True)
+
+    def head(self, lines: int) -> list[tuple[int, str]]:
+        return [line for _, line in zip(range(lines), self.lines(2**14), strict=False)]
+
+
+def open_source(name: str | Path) -> Source:
+    path = Path(name).expanduser()
+    source = Source(str(name), path)
+    if not path.is_file():
+        raise source.error(f"{'not a plain file' if path.exists() else 'no such file'}. Give the path of a track file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise source.error(f"larger than {MAX_BYTES // 2**30} GB, which is the limit. Split the recording by time.")
+    with path.open("rb") as file:
+        return Source(source.name, path, "row") if file.read(4) == b"PAR1" else source
