@@ -1,0 +1,117 @@
+"""What a model sees: everyone in view in some windows, packed along one axis with no padding and no future."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+
+import torch
+from torch import Tensor
+
+from pedcast.protocol import OBSERVED
+
+
+def ranges(start: Tensor, count: Tensor) -> Tensor:
+    """The concatenation of arange(start[i], start[i] + count[i])."""
+    shift = (start - (count.cumsum(0) - count)).repeat_interleave(count)
+    return shift + torch.arange(len(shift), device=shift.device)
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A sparse directed graph at each observed step, sorted by observer.
+
+    The other person is an offset from the observer's row, so whole windows can be cut out and joined as they are.
+    """
+
+    count: Tensor  # (N,) edges of each observer, over all steps
+    offset: Tensor  # (E,)
+    step: Tensor  # (E,)
+    weight: Tensor  # (E,)
+
+    def take(self, rows: Tensor) -> "Edges":
+        kept = ranges((self.count.cumsum(0) - self.count)[rows], self.count[rows])
+        return Edges(self.count[rows], *(x.index_select(0, kept) for x in (self.offset, self.step, self.weight)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Lengths are in metres and, but for `position`, measured from the person's position at the forecast time.
+
+    `context` holds what only some models need, a row for each person:
+        others    (N, NEIGHBOURS + 1, OBSERVED, 2) the nearest people's histories, nearest first; NaN for nobody
+        recalled  (N, RECALLED, HORIZON + 2, 2) similar earlier walks, from a step before the match; NaN if unknown
+    and whatever a model adds in `prepare`. A last axis of size two marks vectors, which augmentation turns.
+    """
+
+    history: Tensor  # (N, OBSERVED, 2), with unseen steps filled in
+    seen: Tensor  # (N, OBSERVED)
+    position: Tensor  # (N, 2) float64, which keeps map coordinates exact
+    window: Tensor  # (N,) a label; each window's people lie together
+    edges: Edges | None = None
+    context: dict[str, Tensor] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.history)
+
+    def sizes(self) -> Tensor:
+        """The number of people in each window."""
+        return self.window.unique_consecutive(return_counts=True)[1]
+
+    def adding(self, **context: Tensor) -> "Batch":
+        return replace(self, context=self.context | context)
+
+    def take(self, rows: Tensor) -> "Batch":
+        """Some people's rows. With edges, these must be whole windows."""
+        return self._map(lambda tensor: tensor.index_select(0, rows), self.edges and self.edges.take(rows))
+
+    def to(self, device: torch.device) -> "Batch":
+        edges = self.edges and Edges(*(tensor.to(device) for tensor in vars(self.edges).values()))
+        return self._map(lambda tensor: tensor.to(device), edges)
+
+    def _map(self, change: Callable[[Tensor], Tensor], edges: Edges | None) -> "Batch":
+        own = (change(tensor) for tensor in (self.history, self.seen, self.position, self.window))
+        return Batch(*own, edges=edges, context={name: change(tensor) for name, tensor in self.context.items()})
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Everything under flat names, for storing and joining."""
+        own = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        edges = {f"edges.{name}": value for name, value in vars(self.edges).items()} if self.edges else {}
+        return own | edges | self.context
+
+    @staticmethod
+    def from_tensors(tensors: dict[str, Tensor]) -> "Batch":
+        rest = dict(tensors)
+        own = [rest.pop(name) for name in ("history", "seen", "position", "window")]
+        edges = Edges(*(rest.pop(f"edges.{f.name}") for f in fields(Edges))) if "edges.count" in rest else None
+        return Batch(*own, edges=edges, context=rest)
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    """One batch of all the windows, labelled 0, 1, 2 and so on."""
+    parts = [batch.tensors() for batch in batches]
+    tensors = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+    window = torch.repeat_interleave(torch.cat([batch.sizes() for batch in batches]))
+    return Batch.from_tensors(tensors | {"window": window})
+
+
+def fill_gaps(history: Tensor, seen: Tensor) -> Tensor:
+    """Put each unseen step of (N, OBSERVED, 2) on the line through two seen ones: those round it, or the nearest."""
+    steps = torch.arange(OBSERVED, device=seen.device)
+    # The latest seen step up to each step (or -1), and the earliest after it (or OBSERVED).
+    before = torch.where(seen[:, None] & (steps <= steps[:, None]), steps, -1).amax(-1)
+    after = torch.where(seen[:, None] & (steps > steps[:, None]), steps, OBSERVED).amin(-1)
+    first, last = torch.where(seen[:, :1], 0, after[:, :1]), before[:, -1:]
+    second = torch.minimum(after.gather(1, first), last)
+    second_last = torch.maximum(before.gather(1, (last - 1).clamp(min=0)), first)
+    a = torch.where(before < 0, first, torch.where(after == OBSERVED, second_last, before))
+    b = torch.where(before < 0, second, torch.where(after == OBSERVED, last, after))
+    start, end = (history.gather(1, index[..., None].expand(-1, -1, 2)) for index in (a, b))
+    share = (steps - a).to(history.dtype) / (b - a).clamp(min=1).to(history.dtype)
+    return torch.where(seen[..., None], history, start + share[..., None] * (end - start))
+
+
+def observe(history: Tensor, window: Tensor) -> Batch:
+    """A batch from positions (N, OBSERVED, 2) in float64, NaN where unseen. Everyone is seen at least once."""
+    seen = ~history.isnan().any(-1)
+    filled = fill_gaps(history, seen)
+    position = filled[:, -1]
+    return Batch((filled - position[:, None]).float(), seen, position.contiguous(), window)

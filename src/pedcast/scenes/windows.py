@@ -1,0 +1,132 @@
+"""Cutting a recording into windows: everyone in view at a step, with their past and, kept apart, their future."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from pedcast.files import atomic
+from pedcast.protocol import HORIZON, OBSERVED, STEP
+from pedcast.scenes.batch import Batch, join, observe, ranges
+from pedcast.scenes.neighbours import with_others
+from pedcast.scenes.ovd import Vision, ovd_edges
+from pedcast.scenes.site import Site
+from pedcast.tracks.resample import TOLERANCE, Grid
+
+Need = Literal["edges", "others", "recalled"]
+Rule = Literal["standard", "all", "partial"]
+LABELS = ("future", "time", "person", "recording")
+
+
+@dataclass(frozen=True)
+class Windows:
+    batch: Batch
+    future: Tensor  # (N, HORIZON, 2) metres from the person's position; NaN once they have left
+    time: Tensor  # (N,) of the forecast, in seconds
+    person: Tensor  # (N,)
+    recording: Tensor  # (N,) tells apart the recordings that were joined
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @property
+    def scored(self) -> Tensor:
+        """Who is present at every observed and every future step."""
+        return self.batch.seen.all(1) & self.future[..., 0].isfinite().all(1)
+
+    def take(self, rows: Tensor) -> "Windows":
+        return Windows(self.batch.take(rows), *(getattr(self, name)[rows] for name in LABELS))
+
+    def where(self, keep: Tensor) -> "Windows":
+        return self.take(keep.nonzero()[:, 0])
+
+    def in_window(self, marked: Tensor) -> Tensor:
+        """For each person, how many in their window are marked."""
+        window = self.batch.window
+        return window.bincount(marked.double())[window] if len(window) else window
+
+    def under(self, rule: Rule) -> "Windows":
+        """The windows with two scored people (standard), with one (all), or with anyone's next step (partial)."""
+        marked = self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
+        return self.where(self.in_window(marked) >= (2 if rule == "standard" else 1))
+
+    def chunks(self, people: int = 4096) -> Iterator["Windows"]:
+        """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass."""
+        sizes = self.batch.sizes()
+        start = sizes.cumsum(0) - sizes
+        counts = (start // people).unique_consecutive(return_counts=True)[1].tolist()
+        for first, size in zip(start.split(counts), sizes.split(counts), strict=True):
+            yield self.take(ranges(first, size))
+
+
+def cut(grid: Grid, only_step: int | None = None) -> Windows:
+    """A window at every step, or at one, of everyone who was in view then, however short their track."""
+    in_view = np.isfinite(grid.live[:, 0]) & (True if only_step is None else grid.step == only_step)
+    now = np.flatnonzero(in_view)
+    now = now[np.argsort(grid.step[now], kind="stable")]
+    time = grid.origin + grid.step[now] * STEP
+
+    rows = now[:, None] + np.arange(1 - OBSERVED, HORIZON + 1)
+    inside = (rows >= 0) & (rows < len(grid.step))
+    rows = np.where(inside, rows, 0)
+    inside &= grid.track[rows] == grid.track[now, None]
+    positions = np.where(inside[..., None], grid.xy[rows], np.nan)
+    past = rows[:, :OBSERVED]
+    pending = inside[:, :OBSERVED] & (grid.ready[past] > time[:, None] + TOLERANCE)
+    positions[:, :OBSERVED][pending] = grid.live[past[pending]]
+
+    history, future = torch.from_numpy(positions).split([OBSERVED, HORIZON], dim=1)
+    batch = observe(history, torch.from_numpy(np.unique(grid.step[now], return_inverse=True)[1]))
+    person = torch.from_numpy(grid.person[now])
+    return Windows(batch, (future - batch.position[:, None]).float(), torch.from_numpy(time), person, person * 0)
+
+
+def connect(batch: Batch, needs: Collection[Need], vision: Vision) -> Batch:
+    """Add the graphs that a model needs and the batch lacks."""
+    if "edges" in needs and batch.edges is None:
+        batch = replace(batch, edges=ovd_edges(batch, vision))
+    return with_others(batch) if "others" in needs and "others" not in batch.context else batch
+
+
+def recall(batch: Batch, site: Site, time: Tensor) -> Batch:
+    """Add what the site's memory held at each window's own time (N,)."""
+    sizes = batch.sizes().tolist()
+    parts = zip(*(x.split(sizes) for x in (batch.position, -batch.history[:, -2], time)), strict=True)
+    walks = [site.recall(position.numpy(), velocity.numpy(), now[0].item()) for position, velocity, now in parts]
+    return batch.adding(recalled=torch.from_numpy(np.concatenate(walks)))
+
+
+def join_windows(parts: Sequence[Windows]) -> Windows:
+    future, time, person = (torch.cat([getattr(part, name) for part in parts]) for name in LABELS[:3])
+    recording = torch.repeat_interleave(torch.tensor([len(part) for part in parts]))
+    return Windows(join([part.batch for part in parts]), future, time, person, recording)
+
+
+def bare(windows: Windows) -> Windows:
+    """Without graphs or site memory."""
+    return replace(windows, batch=replace(windows.batch, edges=None, context={}))
+
+
+def to_bytes(windows: Windows) -> bytes:
+    tensors = windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
+    return save({name: tensor.contiguous() for name, tensor in tensors.items()})
+
+
+def save_windows(windows: Windows, path: Path) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(to_bytes(windows))
+
+
+def load_windows(path: Path, needs: Collection[Need] = ()) -> Windows:
+    """Stored windows, with those of their stored graphs that are needed."""
+    unwanted = tuple({"edges", "recalled"} - set(needs))
+    with safe_open(path, "pt") as file:
+        tensors = {name: file.get_tensor(name) for name in file.keys() if not name.startswith(unwanted)}  # noqa: SIM118
+    labels = [tensors.pop(name) for name in LABELS]
+    return Windows(Batch.from_tensors(tensors), *labels)

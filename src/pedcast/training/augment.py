@@ -1,0 +1,74 @@
+"""Random changes to a training batch that leave it a plausible scene. Graph weights are left as they are."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from pedcast.protocol import OBSERVED
+from pedcast.scenes.batch import Batch, fill_gaps
+from pedcast.training.settings import Augmentation
+
+
+def augment(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch, Tensor]:
+    if settings.rotate or settings.mirror or settings.scale:
+        batch, future = _transform(batch, future, settings)
+    if settings.jitter or settings.hide_share:
+        batch, future = _degrade(batch, future, settings)
+    if settings.forget_share and "recalled" in batch.context:
+        forgotten = torch.where(_uniform(batch) < settings.forget_share, torch.nan, 0)
+        batch = batch.adding(recalled=batch.context["recalled"] + _per_row(forgotten, 4))
+    return batch, future
+
+
+def _uniform(batch: Batch, *shape: int) -> Tensor:
+    return torch.rand(len(batch), *shape, device=batch.history.device)
+
+
+def _per_row(values: Tensor, dims: int) -> Tensor:
+    return values.view(-1, *[1] * (dims - 1))
+
+
+def _multiply(vectors: Tensor, factor: Tensor, add: Tensor | None = None) -> Tensor:
+    """Vectors (N, ..., 2) as complex numbers, which is much quicker than arithmetic along an axis of size two."""
+    z = torch.view_as_complex(vectors.contiguous())
+    result = z * _per_row(factor, z.dim()).to(z.dtype)
+    return torch.view_as_real(result if add is None else result + z.conj() * _per_row(add, z.dim()).to(z.dtype))
+
+
+def _transform(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch, Tensor]:
+    """Turn, mirror and scale each window as a whole."""
+    opens = batch.window != batch.window.roll(1)
+    first = torch.where(opens, torch.arange(len(batch), device=opens.device), 0).cummax(0).values
+    turn, size, flip = (_uniform(batch, 3) * 2 - 1)[first].unbind(1)
+    factor = torch.polar((size * settings.scale).exp(), turn * torch.pi * settings.rotate)
+    mirrored = (flip > 0) & settings.mirror
+
+    def change(x: Tensor) -> Tensor:
+        return _multiply(x, factor * ~mirrored, factor * mirrored) if x.dim() > 1 and x.shape[-1] == 2 else x
+
+    context = {name: change(tensor) for name, tensor in batch.context.items()}
+    batch = replace(batch, history=change(batch.history), position=change(batch.position), context=context)
+    return batch, change(future)
+
+
+def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch, Tensor]:
+    """Add a tracker's faults to the past: jitter, late starts and missed steps."""
+    # Most trackers are far better than the worst, so small noise is the more likely.
+    sigma = settings.jitter * _uniform(batch).square() * (_uniform(batch) < settings.jitter_share)
+    chance, steps = _uniform(batch, 1) / max(settings.hide_share, 1e-9), torch.arange(OBSERVED, device=sigma.device)
+    late = (chance < 0.5) & (steps < _uniform(batch, 1) * (OBSERVED - 1))
+    missed = (chance >= 0.5) & (chance < 1) & (_uniform(batch, OBSERVED) < 0.3)
+    seen = batch.seen & ~late & ~missed
+    seen = torch.where(seen.any(1, keepdim=True), seen, batch.seen)
+    history = fill_gaps(batch.history + torch.randn_like(batch.history) * _per_row(sigma, 3), seen)
+
+    # Everything is measured from the person's last position, which has now moved.
+    shift = history[:, -1].contiguous()
+    context = dict(batch.context)
+    for name in ("others", "recalled"):
+        if name in context:
+            moved = torch.view_as_complex(context[name]) - _per_row(torch.view_as_complex(shift), 3)
+            context[name] = torch.view_as_real(moved).addcmul(torch.randn_like(context[name]), _per_row(sigma, 4))
+    batch = replace(batch, history=history - shift[:, None], seen=seen, position=batch.position + shift, context=context)
+    return batch, future - shift[:, None]

@@ -1,0 +1,44 @@
+"""The `training` block of a model's parameters."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pedcast.scenes.windows import Rule
+from pedcast.settings import Settings
+
+
+@dataclass(frozen=True)
+class Augmentation(Settings):
+    rotate: bool = False
+    mirror: bool = False
+    scale: float = 0.0  # lengths are multiplied by up to e to the plus or minus this
+    jitter: float = 0.0  # the largest standard deviation of tracker noise, in metres
+    jitter_share: float = 0.5  # of people
+    hide_share: float = 0.0  # of people who lose the start of their history, or steps of it
+    forget_share: float = 0.0  # of people who lose the site's memory
+
+    def __post_init__(self) -> None:
+        self.require(not_negative="scale jitter", shares="jitter_share hide_share forget_share")
+
+
+@dataclass(frozen=True)
+class Training(Settings):
+    epochs: int = 0
+    batch_size: int = 128  # windows, or people for a model that trains on people
+    steps_per_epoch: int | None = None  # batches drawn at random; by default one pass over the data
+    balance: float = 0.0  # when drawing: 0 weighs tracks equally, 1 weighs recordings equally
+    windows: Rule = "standard"
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 0.002
+    weight_decay: float = 0.0
+    schedule: Literal["one-cycle", "plateau", "step"] = "one-cycle"
+    clip: float | None = None  # the gradient's largest norm
+    bfloat16: bool = False  # where the hardware has it
+    validate_every: int = 10  # epochs
+    patience: int | None = None  # epochs without a lower validation error before stopping
+    keep: Literal["lowest-error", "lowest-loss"] = "lowest-error"
+    augmentation: Augmentation = Augmentation()
+
+    def __post_init__(self) -> None:
+        self.require(positive="batch_size steps_per_epoch learning_rate clip validate_every patience")
+        self.require(not_negative="epochs weight_decay", shares="balance")
