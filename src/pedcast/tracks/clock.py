@@ -27,7 +27,8 @@ class Clock:
         except ValueError:
             seconds = math.nan
         if not math.isfinite(seconds):
-            kind = "an ISO timestamp such as 2024-05-01T12:30:00" if self.stamped else f"a {self.column} as a number"
+            stamp = f"an ISO timestamp such as 2024-05-01T12:30:00{'' if self.zone else ', with no zone'}"
+            kind = stamp if self.stamped else f"the {self.column} as a number"
             raise UserError(f"{value!r} is not a moment in the file's own time. Give {kind}.")
         return seconds
 
@@ -43,7 +44,5 @@ class Clock:
     def _stamp_seconds(self, value: str | float) -> float:
         stamp = pd.to_datetime(str(value), format="ISO8601")
         if stamp.tzinfo is None:
-            stamp = stamp.tz_localize(self.zone or "UTC")
-        elif self.zone is None:
-            raise UserError(f"{value!r} has a time zone")
-        return float(stamp.timestamp())
+            return float(stamp.tz_localize(self.zone or "UTC").timestamp())
+        return float(stamp.timestamp()) if self.zone else math.nan

@@ -18,7 +18,7 @@ from pedcast.tracks.table import count
 
 SEPARATORS = "\t;,| "  # a space stands for any run of spaces and tabs
 HEAD = 300  # lines that show the layout
-NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+|\.)?|\.\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 GROUPED = r"^\s*-?[1-9]\d{0,2}(\%s\d{3})+"  # may be thousands, with the mark to fill in
 
 
@@ -35,12 +35,12 @@ class Layout:
 def from_text(source: Source) -> Sheet:
     head = source.head(HEAD)
     layout = _layout(source, head)
-    tables, numbers, comments = [], [], []
+    tables, numbers, comments = [], [], 0
     for number, lines in source.pieces():
         body = number >= layout.start
         if layout.comments:
             comment = body & np.asarray(pc.starts_with(pc.ascii_ltrim_whitespace(lines), "#"))
-            comments += lines.filter(comment).to_pylist()
+            comments += int(comment.sum())
             _check_one_table(source, layout, number[comment], lines.filter(comment))
             body &= ~comment
         if body.any():
@@ -48,14 +48,20 @@ def from_text(source: Source) -> Sheet:
             numbers.append(number[body])
     cells = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
     cells = cells.set_axis(range(layout.width), axis=1).set_axis(np.concatenate(numbers))
+    # A separator at the end of every line is not one more column.
+    while not layout.names and cells.shape[1] > 4 and cells.iloc[:, -1].eq("").all():
+        cells = cells.iloc[:, :-1]
     above = [line for number, line in head if number < layout.start]
     titles = sum(not _is_comment(line) for line in above) - bool(layout.names)
+    strays = [number for number, line in head if number < layout.start and not (layout.names or _is_comment(line))]
     notes = {
         "decimal commas": layout.comma_columns,
         f"skipped {count(titles, 'line')} above the table": titles > 0,
-        f"skipped {count(len(comments), 'comment line')} in the table": comments,
+        f"skipped {count(comments, 'comment line')} in the table": comments,
     }
-    return Sheet(source, cells, layout.names, "\n".join(above), tuple(note for note in notes if notes[note]))
+    return Sheet(
+        source, cells, layout.names, "\n".join(above), tuple(note for note in notes if notes[note]), tuple(strays)
+    )
 
 
 def _layout(source: Source, head: list[tuple[int, str]]) -> Layout:
@@ -83,14 +89,14 @@ def _layout(source: Source, head: list[tuple[int, str]]) -> Layout:
         names = [f"{name} {unit}".strip() for name, unit in zip(names, rows[below.pop(0)] + [""] * width, strict=False)]
     if not names or header in remarks:
         below = [n for n in below if NUMBER.fullmatch(rows[n][0]) or (len(rows[n]) == width and _numbers(rows[n]))]
-    filled = max(index for row in data.values() for index, cell in enumerate(row) if cell) + 1
+    columns = list(zip(*(row for row in data.values() if len(row) == width), strict=True))
+    filled = max(index for index, column in enumerate(columns) if any(column)) + 1
     if names and header not in remarks and not filled <= len(names) <= width:
         raise source.error(
             f"the header has {count(len(names), 'name')} but line {first} has {width} cells. Give each column one "
             "name. If commas are both the separator and the decimal mark, save the file with semicolons.",
             header,
         )
-    columns = list(zip(*(row for row in data.values() if len(row) == width), strict=True))
     names = (names + [""] * width)[:width] if names else []
     return Layout(separator, width, min([first, *below]), tuple(names), comments, _comma_columns(columns, separator))
 
@@ -130,7 +136,8 @@ def _parse(source: Source, layout: Layout, numbers: np.ndarray, lines: pa.Array)
     if layout.separator == " ":
         lines = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), " ")
     elif pc.any(pc.match_substring(lines, ' "')).as_py():
-        lines = pc.replace_substring(lines, f'{layout.separator} "', f'{layout.separator}"')
+        # Arrow sees a quote only straight after the separator.
+        lines = pc.replace_substring_regex(lines, f'([{layout.separator}]) +("[^"])', r"\1\2")
     text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
     names = [str(index) for index in range(layout.width)]
     try:

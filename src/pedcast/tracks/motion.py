@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-MAX_GAP = 2.0  # seconds between two rows of a person, beyond which their track is split
+from pedcast.tracks.resample import MAX_GAP
+
 SAMPLE = 200_000  # moves measured in a large table
 
 

@@ -1,6 +1,5 @@
 """A file's own coordinates (a unit of length, or pixels), to and from metres on the ground."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,8 +29,7 @@ class Plane:
 
     def off_ground(self, xy: np.ndarray) -> np.ndarray:
         """Which pixels (N, 2) lie on or beyond the horizon, taking the ground to be the side that holds most."""
-        if self.homography is None:
-            return np.zeros(len(xy), dtype=bool)
+        assert self.homography is not None
         depth = xy @ self.homography[2, :2] + self.homography[2, 2]
         return depth <= 0 if (depth > 0).sum() >= (depth < 0).sum() else depth >= 0
 
@@ -45,8 +43,8 @@ def given_plane(unit: str | None, scale: float | None, homography: str | Path | 
             raise UserError(f"--unit {unit} is unknown. Use {', '.join(UNITS)}; for pixels, --scale or --homography.")
         return Plane(unit, UNITS[unit])
     if scale is not None:
-        if not 0 < scale < math.inf:
-            raise UserError(f"--scale is metres per pixel and must be above zero, not {scale}.")
+        if not 1e-12 < scale < 1e9:
+            raise UserError(f"--scale is metres per pixel and must be an ordinary number above zero, not {scale}.")
         return Plane("px", float(scale))
     return None if homography is None else Plane("px", homography=_matrix(homography))
 

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pedcast.protocol import STEP
-from pedcast.tracks.motion import MAX_GAP, intervals, moves
+from pedcast.tracks.motion import intervals, moves
+from pedcast.tracks.resample import MAX_GAP
 from pedcast.tracks.source import Source
 from pedcast.tracks.table import Tracks
 
 WALK = 1.3  # m/s
 SPAN = 1.2  # seconds over which speed is taken, enough for a tracker's jitter to wash out
-STILL = 0.3  # m/s, below which somebody is standing or shuffling
+MIN_INTERVAL = 5e-4  # seconds between a person's rows; a spreadsheet's dates, which count days, give less
+SLOW = 0.45  # m/s, below which somebody is standing or shuffling
 
 
 def check_speeds(source: Source, tracks: Tracks) -> list[str]:
@@ -24,30 +26,28 @@ def check_speeds(source: Source, tracks: Tracks) -> list[str]:
     steps = intervals(table["id"].cat.codes.to_numpy(), table["time"].to_numpy())
     if people >= 50 and not len(steps) and table["time"].nunique() > 10:
         raise source.error("no id appears twice, so there are no tracks. Give the tracker's ids with --columns.")
-    if len(steps) >= 7 and (usual := np.median(steps)) > MAX_GAP + 1e-6:
-        cause = f"each person's rows are {usual:.3g} s apart, and a track is split at gaps of over {MAX_GAP:g} s."
-        raise source.error(f"{cause} {_rate_cure(tracks)}")
+    if len(steps) >= 7 and not MIN_INTERVAL <= (usual := np.median(steps)) <= MAX_GAP + 1e-6:
+        why = f"a track is split at gaps of over {MAX_GAP:g} s" if usual > MAX_GAP else "no tracker is that fast"
+        raise source.error(f"each person's rows are {usual:.3g} s apart, and {why}. {_rate_cure(tracks)}")
     distance, duration = moves(table, SPAN)
     if not len(distance):
         return []
     # Two jittery rows a frame apart say nothing about speed, so a shorter move counts as taking a whole step.
     speed = distance / np.maximum(duration, STEP)
-    moving = speed[speed > STILL]
-    high = np.quantile(speed, 0.9)
+    median, high = np.quantile(speed, [0.5, 0.9])
     # Among several people some walk, even beside a cycle lane; one or two may all be cycling.
     limit = 2.7 if people >= 5 else 8.0
-    if (high > 25 and len(speed) * 0.1 > people) or (
-        2 * len(moving) > len(speed) and np.quantile(moving, 0.15) > limit
-    ):
+    nobody_walks = median > limit and speed[speed < limit].sum() < 0.09 * speed.sum()
+    if nobody_walks or (high > 25 and len(speed) > 10 * people):
         typical = float(np.median(speed[speed > high / 10]))
         cause = f"people would move at {typical:.3g} m/s, and walking is about {WALK}."
         raise source.error(f"{cause} {_unit_cure(tracks, typical)} {_rate_cure(tracks)}")
     # Weighing by distance finds the walking among people who wait for much longer than they walk.
-    if speed[speed > 1.5 * STILL].sum() < 0.05 * speed.sum():
+    if speed[speed > SLOW].sum() < 0.05 * speed.sum():
         _check_slow(source, tracks, high)
     notes = []
-    if 2 * len(moving) > len(speed) and np.median(moving) > 2.2:
-        notes.append(f"the median speed of {np.median(moving):.1f} m/s is high for walking: check the rate and unit")
+    if median > 2.2:
+        notes.append(f"the median speed of {median:.1f} m/s is high for walking: check the rate and unit")
     if jumps := np.mean(speed > 15):
         notes.append(f"{100 * jumps:.2g}% of moves are over 15 m/s: ids may be swapped or reused")
     return notes
@@ -121,4 +121,4 @@ def _rate_cure(tracks: Tracks) -> str:
         return f"Check the rate of {tracks.clock.per_second:g}: --fps counts frame numbers per second, not rows."
     if tracks.clock.stamped:
         return "Check that the timestamps are those of the recording."
-    return "Check the time: for milliseconds give --columns time_ms=NAME, for frames --columns frame=NAME and --fps."
+    return "Check that the time is in seconds, or give --columns time_ms=NAME, or --columns frame=NAME with --fps."

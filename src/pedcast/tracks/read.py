@@ -1,6 +1,5 @@
 """A user's file or DataFrame as the one track table: source -> sheet of cells -> format's adapter -> rows -> Tracks."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from pedcast.tracks.formats.raw import Options, Raw
 from pedcast.tracks.motion import intervals
 from pedcast.tracks.plane import UNITS, Plane, given_plane
 from pedcast.tracks.plausible import check_one_recording, check_speeds
-from pedcast.tracks.rows import Rows, clean, describe
+from pedcast.tracks.rows import Rows, clean
 from pedcast.tracks.source import Source, open_source
 from pedcast.tracks.table import SCHEMA, Tracks
 
@@ -37,59 +36,43 @@ def read_tracks(
     (3x3, pixels to metres) gives metres. `columns` is "frame,id,_,x,y" or "id=track,time_ms=ts". Empty and repeated
     rows are dropped and counted in the notes; `strict` refuses them. docs/formats.md has the rest.
     """
-    if fps is not None and not 0 < fps < math.inf:
-        raise UserError(f"--fps is frame numbers per second and must be above zero, not {fps}.")
-    options = Options(fps, given_plane(unit, scale, homography), columns)
-    origin, format, raw, rows = _rows(source, format, options, strict)
-    missing = []
-    if (timing := _clock(origin, raw, rows, fps)) is None:
-        missing.append("the time is in frames and nothing states their rate. Give --fps (frame numbers per second).")
-    if (placing := _plane(origin, raw, options.plane)) is None:
-        missing.append("positions are pixels. Give --scale (metres per pixel) or --homography (pixels to metres).")
-    if timing is None or placing is None:
-        raise origin.error(" Also, ".join(missing))
-    (clock, clock_note), (plane, plane_note) = timing, placing
-
-    dropped, keep = dict(rows.dropped), ~plane.off_ground(rows.xy)
-    if not keep.all():
-        if strict or keep.mean() < 0.9:
-            cause = "positions beyond the horizon of the homography."
-            raise origin.error(f"{cause} Check that it takes (x, y) pixels to metres.", rows.line[~keep])
-        dropped["beyond the horizon of the homography"] = rows.line[~keep]
-        rows = replace(rows, id=rows.id[keep], time=rows.time[keep], xy=rows.xy[keep], line=rows.line[keep])
-    x, y = plane.to_metres(rows.xy).T
-    table = pd.DataFrame(
-        {"id": rows.id.remove_unused_categories(), "time": rows.time / clock.per_second, "x": x, "y": y}
-    )
-    notes = (raw.notes[0], clock_note, plane_note, *raw.notes[1:], *describe(origin, dropped))
-    tracks = Tracks(SCHEMA.validate(table, inplace=True), origin.name, format, notes, clock, plane)
-    check_one_recording(origin, rows.line, table)
-    return replace(tracks, notes=(*notes, *check_speeds(origin, tracks)))
-
-
-def _rows(
-    given: str | Path | pd.DataFrame, format: str | None, options: Options, strict: bool
-) -> tuple[Source, str, Raw, Rows]:
-    frame = given if isinstance(given, pd.DataFrame) else None
+    if fps is not None and not 1e-9 < fps < 1e12:
+        raise UserError(f"--fps is frame numbers per second and must be an ordinary number above zero, not {fps}.")
+    options = Options(fps, given_plane(unit, scale, homography), columns, strict)
+    origin = Source("DataFrame", row="row") if isinstance(source, pd.DataFrame) else open_source(source)
     try:
-        source = Source("DataFrame", row="row") if isinstance(given, pd.DataFrame) else open_source(given)
-        format, sheet, raw = adapt(source, frame, format, options)
-    except OSError as error:
-        raise UserError(f"{given}: cannot be opened ({error.strerror}). Check the path and permissions.") from error
-    rows = clean(source, raw, strict)
-    # The cells are most of the memory in use, so they go no further.
-    gone = pd.Series()
-    return source, format, replace(raw, id=gone, time=gone, x=gone, y=gone, notes=raw.notes + sheet.notes), rows
+        tracks, lines = _tracks(origin, source if isinstance(source, pd.DataFrame) else None, format, options)
+    except UnicodeEncodeError as error:  # JSON can spell half a character, which Arrow cannot hold
+        raise origin.error(f"{error.object[:40]!r} is not valid text. Correct it.") from error
+    SCHEMA.validate(tracks.table, inplace=True)
+    check_one_recording(origin, lines, tracks.table)
+    return replace(tracks, notes=(*tracks.notes, *check_speeds(origin, tracks)))
+
+
+def _tracks(
+    source: Source, frame: pd.DataFrame | None, format: str | None, options: Options
+) -> tuple[Tracks, np.ndarray]:
+    """The tracks and the line of each row. The cells, which are most of the memory in use, end here."""
+    format, raw = adapt(source, frame, format, options)
+    rows = clean(source, raw, options.plane or Plane(), options.strict)
+    timing, placing = _clock(source, raw, rows, options.fps), _plane(source, raw, options.plane)
+    if timing is None or placing is None:
+        rate = "the time is in frames and nothing states their rate. Give --fps (frame numbers per second)."
+        size = "positions are pixels. Give --scale (metres per pixel) or --homography (pixels to metres)."
+        raise source.error(" Also, ".join([rate] * (timing is None) + [size] * (placing is None)))
+    (clock, clock_note), (plane, plane_note) = timing, placing
+    x, y = plane.to_metres(rows.xy).T
+    table = pd.DataFrame({"id": rows.id, "time": rows.time / clock.per_second, "x": x, "y": y}, copy=False)
+    notes = (raw.notes[0], clock_note, plane_note, *raw.notes[1:], *rows.notes)
+    return Tracks(table, source.name, format, notes, clock, plane), rows.line
 
 
 def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clock, str] | None:
     if raw.clock == "frame":
         stated = raw.fps
         if raw.samples and len(steps := intervals(rows.id.codes, rows.time)):
-            stated = (
-                float(np.quantile(steps, 0.5, method="lower")) * raw.samples[0],
-                f"{raw.samples[0]:g} rows a second, {raw.samples[1]}",
-            )
+            samples, said = raw.samples
+            stated = float(np.quantile(steps, 0.5, method="lower")) * samples, f"{samples:g} rows a second, {said}"
         if fps is not None:
             stated = float(fps), "--fps" + (f", in place of {stated[0]:g}" if stated and stated[0] != fps else "")
         return stated and (Clock("frame", stated[0]), f"{stated[0]:g} fps ({stated[1]})")
@@ -117,8 +100,6 @@ def _plane(source: Source, raw: Raw, given: Plane | None) -> tuple[Plane, str] |
         cure = "Give --scale or --homography, not --unit." if unit == "px" else "Leave out --scale and --homography."
         raise source.error(f"positions are in {unit} ({said}). {cure}")
     if given.unit != "px":
-        return (
-            given,
-            f"positions in {given.unit} (--unit{f', in place of {unit}' * (bool(raw.unit) and unit != given.unit)})",
-        )
+        instead = f", in place of {unit}" if raw.unit and unit != given.unit else ""
+        return given, f"positions in {given.unit} (--unit{instead})"
     return given, "pixels (--homography)" if given.homography is not None else f"pixels of {given.scale:g} m (--scale)"

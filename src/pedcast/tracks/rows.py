@@ -8,10 +8,12 @@ import pandas as pd
 
 from pedcast.tracks import cells
 from pedcast.tracks.formats.raw import Raw
+from pedcast.tracks.plane import Plane
 from pedcast.tracks.source import Source
 from pedcast.tracks.table import count
 
 UNTRACKED = "-1"  # the id that detectors and trackers give a box that belongs to no track
+TOTALS = r"(?:(?:grand |sub)?totals?|sum|mean|average):?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +26,16 @@ class Rows:
     line: np.ndarray
     stamped: bool  # the time is seconds since 1970, read from timestamps
     zone: tzinfo | None
-    dropped: dict[str, np.ndarray]  # line numbers, by reason
+    notes: list[str]  # what was dropped, and why
 
 
-def clean(source: Source, raw: Raw, strict: bool) -> Rows:
+def clean(source: Source, raw: Raw, plane: Plane, strict: bool) -> Rows:
     """Drop what is empty, untracked or repeated, unless `strict`, which makes those faults like the rest."""
     line, person = raw.id.index.to_numpy(), cells.ids(raw.id)
     stamped = raw.clock != "frame" and cells.is_stamped(raw.time)
     time, zone = cells.stamps(raw.time) if stamped else (cells.numbers(raw.time), None)
     x, y = cells.numbers(raw.x), cells.numbers(raw.y)
-    keep, faults, dropped = np.ones(len(line), dtype=bool), [], {}
+    keep, faults, dropped = np.ones(len(line), dtype=bool), [], []
 
     def fault(mask: np.ndarray, cause: str, cure: str) -> None:
         if mask.any():
@@ -44,11 +46,16 @@ def clean(source: Source, raw: Raw, strict: bool) -> Rows:
         if refuse:
             fault(mask, f"{count(mask.sum(), 'row')} {reason}", "Correct or remove each")
         elif mask.any():
-            dropped[reason] = line[mask]
+            first = f"{'first: ' * int(mask.sum() > 1)}{source.where(line[mask].min())}"
+            dropped.append(f"dropped {count(mask.sum(), 'row')} {reason} ({first})")
         keep[mask] = False
 
     for reason, mask in raw.skip.items():
         drop(mask, reason, refuse=False)
+    if len(totals := person.categories[person.categories.str.fullmatch(TOTALS, case=False)]):
+        summed = np.asarray(person.isin(totals))
+        # Somebody whose id really is "sum" has more than one row.
+        drop(summed & (summed.sum() == len(totals)), "of a spreadsheet's totals")
     columns = [("frame" if raw.clock == "frame" else "time", raw.time, time), ("x", raw.x, x), ("y", raw.y, y)]
     bad = [cells.unreadable(column, values) & keep for _, column, values in columns]
     worded = np.logical_and.reduce(bad)
@@ -68,8 +75,14 @@ def clean(source: Source, raw: Raw, strict: bool) -> Rows:
         if len(person.categories) == 1:
             raise source.error("every id is -1, so these are detections, not tracks. Run a tracker on them first.")
         drop(np.asarray(person == UNTRACKED), "with the id -1 (no track)")
+    if plane.homography is not None:
+        sky = _mask(len(line), np.flatnonzero(keep)[plane.off_ground(np.c_[x[keep], y[keep]])])
+        # A tracker puts the odd box in the sky. Many of them mean that the matrix is not this camera's.
+        if sky.sum() > 0.1 * keep.sum():
+            fault(sky, "beyond the horizon of the homography", "Check that it takes (x, y) pixels to metres")
+        drop(sky, "beyond the horizon of the homography")
 
-    order = _sorted(person.codes, time, np.flatnonzero(keep))
+    order = np.flatnonzero(keep)[np.lexsort((time[keep], person.codes[keep]))]
     again = np.flatnonzero((np.diff(person.codes[order]) == 0) & (np.diff(time[order]) == 0))
     earlier, later = order[again], order[again + 1]
     moved = (x[earlier] != x[later]) | (y[earlier] != y[later])
@@ -86,17 +99,10 @@ def clean(source: Source, raw: Raw, strict: bool) -> Rows:
     if faults:
         raise source.error("\n  ".join(["cannot be read.", *faults]))
     if not keep.any():
-        raise source.error(f"no rows are left: {'; '.join(describe(source, dropped))}. Check the file and --columns.")
+        raise source.error(f"no rows are left: {'; '.join(dropped)}. Check the file and --columns.")
     order = order[keep[order]]
     xy = np.stack([x[order], y[order]], axis=1)
-    return Rows(person[order], time[order], xy, line[order], stamped, zone, dropped)
-
-
-def describe(source: Source, dropped: dict[str, np.ndarray]) -> list[str]:
-    return [
-        f"dropped {count(len(lines), 'row')} {reason} ({'first: ' * (len(lines) > 1)}{source.where(lines.min())})"
-        for reason, lines in dropped.items()
-    ]
+    return Rows(_used(person[order]), time[order], xy, line[order], stamped, zone, dropped)
 
 
 def _why_unreadable(name: str, value: str) -> tuple[str, str]:
@@ -106,11 +112,16 @@ def _why_unreadable(name: str, value: str) -> tuple[str, str]:
     return f"{name} {value!r} is not a plain number", "Write it like -1234.5, with no thousands separator or unit"
 
 
-def _sorted(codes: np.ndarray, time: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return rows[np.lexsort((time[rows], codes[rows]))]
-
-
 def _mask(size: int, rows: np.ndarray) -> np.ndarray:
     mask = np.zeros(size, dtype=bool)
     mask[rows] = True
     return mask
+
+
+def _used(person: pd.Categorical) -> pd.Categorical:
+    """Without the ids that lost all their rows; pandas' own method sorts the rows, so it runs only when needed."""
+    return (
+        person
+        if np.count_nonzero(np.diff(person.codes)) + 1 == len(person.categories)
+        else person.remove_unused_categories()
+    )

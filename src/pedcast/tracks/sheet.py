@@ -17,6 +17,7 @@ class Sheet:
     names: tuple[str, ...] = ()  # the header, where there is one
     preamble: str = ""  # the comments and titles above the table
     notes: tuple[str, ...] = ()
+    strays: tuple[int, ...] = ()  # lines skipped above a table with no header: a title, or a ruined first row
 
     @property
     def width(self) -> int:

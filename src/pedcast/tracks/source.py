@@ -67,9 +67,12 @@ class Source:
 def open_source(name: str | Path) -> Source:
     path = Path(name).expanduser()
     source = Source(str(name), path)
-    if not path.is_file():
-        raise source.error(f"{'not a plain file' if path.exists() else 'no such file'}. Give the path of a track file.")
-    if path.stat().st_size > MAX_BYTES:
-        raise source.error(f"larger than {MAX_BYTES // 2**30} GB, which is the limit. Split the recording by time.")
-    with path.open("rb") as file:
-        return Source(source.name, path, "row") if file.read(4) == b"PAR1" else source
+    try:
+        if path.exists() and not path.is_file():
+            raise source.error("a folder or a pipe, not a file. Give the path of one track file.")
+        if path.stat().st_size > MAX_BYTES:
+            raise source.error(f"larger than {MAX_BYTES // 2**30} GB, which is the limit. Split the recording by time.")
+        with path.open("rb") as file:
+            return Source(source.name, path, "row") if file.read(4) == b"PAR1" else source
+    except OSError as error:
+        raise source.error(f"cannot be opened ({error.strerror}). Check the path.") from error

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from pedcast.protocol import STEP
-from pedcast.tracks.motion import MAX_GAP, intervals, moves
+from pedcast.tracks.motion import intervals, moves
+from pedcast.tracks.resample import MAX_GAP
 from pedcast.tracks.table import Tracks
 
 

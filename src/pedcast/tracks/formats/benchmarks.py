@@ -50,9 +50,11 @@ def sdd(sheet: Sheet, _: Options) -> Raw:
 
 
 def is_trajnet(sheet: Sheet) -> bool:
-    if sheet.width != 4 or sheet.names or sheet.source.path is None:
+    """The challenge's own files, where a person has 8 positions and then 12 question marks."""
+    if sheet.width != 4 or sheet.names:
         return False
-    return bool(sheet.cells[[2, 3]].iloc[:200].astype("string").isin(["?"]).all(axis=1).sum() >= 12)
+    head = sheet.cells.iloc[:5000].astype("string")
+    return head[2][head[1].isin([head[1].iloc[0]])].isin(["?"]).tolist() == [False] * 8 + [True] * 12
 
 
 def trajnet(sheet: Sheet, _: Options) -> Raw:
@@ -72,7 +74,7 @@ def trajnetpp(sheet: Sheet, _: Options) -> Raw:
     cells = sheet.cells.set_axis(sheet.names, axis=1)
     # A scene's "fps" counts samples, not frame numbers.
     rates = np.unique(numbers(cells["scene.fps"].dropna())) if "scene.fps" in cells else np.empty(0)
-    if len(rates := rates[rates > 0]) > 1:
+    if len(rates := rates[np.isfinite(rates) & (rates > 0)]) > 1:
         raise sheet.source.error("its scenes have different rates, so it holds several recordings. Split the file.")
     samples = (float(rates[0]), "stated in the file") if len(rates) else (2.5, "TrajNet's convention")
     rows = cells[cells.filter(like="track.").notna().any(axis=1)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -36,7 +36,7 @@ FORMATS = {
 }
 
 
-def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options: Options) -> tuple[str, Sheet, Raw]:
+def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options: Options) -> tuple[str, Raw]:
     """Read a file, or the DataFrame that stands for it, in the format named or else the one recognised."""
     if name is not None and name not in FORMATS:
         raise UserError(f"--format {name} is unknown. Use one of {', '.join(FORMATS)}.")
@@ -45,6 +45,8 @@ def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options:
     sheet = load(source) if frame is None else from_frame(source, frame)
     if sheet.cells.empty:
         raise source.error("there are no rows. Check the export that wrote it.")
+    if options.strict and sheet.strays:
+        raise source.error("not a row of the table. Correct it, or start it with # to make it a comment.", sheet.strays)
     if name is None and options.columns is None:
         fitting = (key for key, other in FORMATS.items() if other.load is load and other.fits and other.fits(sheet))
         chosen = next(fitting, chosen)
@@ -53,7 +55,10 @@ def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options:
         raise source.error(f"the {chosen} format fixes its columns. Leave out --columns, or give --format table.")
     if sheet.width < found.width:
         raise source.error(f"{sheet.width} columns, but {chosen} has at least {found.width}. Check --format.")
-    return "dataframe" if frame is not None and chosen == "table" else chosen, sheet, found.read(sheet, options)
+    raw = found.read(sheet, options)
+    return "dataframe" if frame is not None and chosen == "table" else chosen, replace(
+        raw, notes=raw.notes + sheet.notes
+    )
 
 
 def _by_opening(source: Source) -> str:

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from pedcast.tracks.columns import TIMES, choose
@@ -40,7 +39,7 @@ def stated_fps(sheet: Sheet) -> tuple[float, str] | None:
         r"\b(?:frame[ _]?rate|fps)\s*[:=,;\t]\s*(\d+(?:[.,]\d+)?)(?![\d./])", sheet.preamble, re.IGNORECASE
     )
     fps = float(found[1].replace(",", ".")) if found else 0.0
-    return (fps, "stated in the file") if 0 < fps < np.inf else None
+    return (fps, "stated in the file") if 0 < fps < 1e9 else None
 
 
 def _stated_unit(sheet: Sheet, chosen: dict[str, int]) -> tuple[str, str] | None:

@@ -18,6 +18,7 @@ class Options:
     fps: float | None = None
     plane: Plane | None = None
     columns: str | None = None
+    strict: bool = False
 
 
 @dataclass(frozen=True, eq=False)
