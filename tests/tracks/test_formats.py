@@ -7,7 +7,7 @@ import pytest
 
 from pedcast.errors import UserError
 from pedcast.tracks.read import read_tracks
-from pedcast.tracks.summary import summarise
+from pedcast.tracks.summary import inspect
 
 SPLINE = "1 - the number of splines\n2 - Num of control points\n"
 SPLINE += "-10 4 5 90 - (2D point, m_id)\n-6 2 7 90 - (2D point, m_id)\n"
@@ -142,7 +142,7 @@ def test_a_real_file_gives_its_known_people_and_speed(mirror, monkeypatch, name)
     options, people, speed = REAL[name]
     path = mirror / "formats" / name
     monkeypatch.chdir(path.parent)
-    summary = summarise(read_tracks(path, **options))
+    summary = inspect(read_tracks(path, **options))
     assert summary["people"] == people
     assert speed is None or summary["median_speed"] == pytest.approx(speed, abs=0.015)
 

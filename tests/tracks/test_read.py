@@ -11,7 +11,7 @@ import pytest
 from pedcast.errors import UserError
 from pedcast.tracks import source
 from pedcast.tracks.read import read_tracks
-from pedcast.tracks.summary import summarise
+from pedcast.tracks.summary import inspect
 
 CLEAN = "id,time,x,y\n2,0.0,1.5,-2.25\n10,0.0,5.0,3.0\n2,0.4,2.0,-2.25\n10,0.4,5.0,3.5\n"
 ROWS = [["2", 0.0, 1.5, -2.25], ["2", 0.4, 2.0, -2.25], ["10", 0.0, 5.0, 3.0], ["10", 0.4, 5.0, 3.5]]
@@ -331,14 +331,14 @@ def test_a_bad_dataframe_is_refused_with_its_cause(frame, message):
 
 def test_the_summary_measures_speed_over_model_steps_and_counts_gaps():
     time = np.r_[0:20, 25:45, 80:100] / 10
-    summary = summarise(read_tracks(pd.DataFrame({"id": "a", "time": time, "x": 1.2 * time, "y": 0.5 * time})))
+    summary = inspect(read_tracks(pd.DataFrame({"id": "a", "time": time, "x": 1.2 * time, "y": 0.5 * time})))
     expected = {"rows": 60, "people": 1, "duration_s": 9.9, "rate_hz": 10, "median_speed": 1.3, "p95_speed": 1.3}
     expected |= {"gaps": 2, "long_gaps": 1, "longest_gap_s": 3.6, "extent_m": [11.88, 4.95]}
     assert {key: summary[key] for key in expected} == expected
 
 
 def test_the_summary_of_a_single_row_is_valid_json():
-    summary = summarise(read_tracks(pd.DataFrame({"id": [1], "time": 0, "x": 0, "y": 0})))
+    summary = inspect(read_tracks(pd.DataFrame({"id": [1], "time": 0, "x": 0, "y": 0})))
     assert json.loads(json.dumps(summary, allow_nan=False))["median_speed"] is None
 
 

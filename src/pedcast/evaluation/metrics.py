@@ -7,15 +7,16 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from pedcast.models.contract import Model, Prediction, best_of_k, distances
+from pedcast.models.contract import Model, Prediction, best_of_k, distances, radius_at
 from pedcast.models.separation import closest_approach
 from pedcast.protocol import HORIZON
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.windows import Windows, bare
+from pedcast.scenes.windows import Windows, bare, forgetting
 
 COLLISION = 0.2  # metres between two people
 MISS = 0.5  # metres of best-of-20 FDE
 REGIONS = (50, 90)
+LABELS = ("time", "recording", "person", "company")
 PER_WINDOW = ("joint_ade", "joint_fde")
 
 Scores = dict[str, float]
@@ -61,13 +62,13 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
 
 
 def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
-    """Every metric for each scored person, with their `time`, `recording` and the `company` scored in their window."""
+    """Every metric for each scored person, with their LABELS: `company` is the number scored in their window."""
     parts = defaultdict(list)
-    radii = {percent: model.radius(percent / 100) for percent in REGIONS}
+    radii = {percent: radius_at(model.radii, percent / 100) for percent in REGIONS}
     for chunk in windows.under("all").chunks():
         rows = chunk.scored.nonzero()[:, 0]
         scored = bare(chunk).take(rows)
-        labels = {"time": scored.time, "recording": scored.recording, "company": chunk.in_window(chunk.scored)[rows]}
+        labels = {name: getattr(scored, name) for name in LABELS[:3]} | {"company": chunk.in_window(chunk.scored)[rows]}
         for name, value in (person_metrics(model.predict(chunk.batch).take(rows), scored, radii) | labels).items():
             parts[name].append(value.double())
     return {name: torch.cat(values) for name, values in parts.items()}
@@ -81,6 +82,20 @@ def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
     for name, value in measured.items():
         if name in PER_WINDOW:
             scores[name] = ((value * weight).sum() / weight.sum()).item()
-        elif name not in ("time", "recording", "company"):
+        elif name not in LABELS:
             scores[name] = value[kept].mean().item()
     return scores
+
+
+def measure_rows(name: str, model: Model, windows: Windows) -> dict[str, dict[str, Tensor]]:
+    """A model's rows of a table. Site memory is more than the protocol gives, so it gets a row of its own."""
+    rows = {name: measure(model, forgetting(windows))}
+    return rows | {f"{name}+site": measure(model, windows)} if "recalled" in model.needs else rows
+
+
+def both_rules(measured: Mapping[str, Tensor]) -> Scores:
+    """The standard rule's scores, and as `*_all` the counts and errors over all windows."""
+    everything = average(measured)
+    errors = ("tracks", "windows", "min_", "ade", "fde")
+    standard = average(measured, standard=True) if (measured["company"] >= 2).any() else everything
+    return standard | {f"{name}_all": value for name, value in everything.items() if name.startswith(errors)}

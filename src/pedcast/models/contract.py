@@ -60,6 +60,13 @@ def best_of_k(paths: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
     return error.mean(-1).amin(-1), error[..., -1].amin(-1)
 
 
+def radius_at(radii: Tensor, level: float) -> Tensor:
+    """Each step's region size (HORIZON,) at a probability from 0.01 to 0.99, from a model's `radii`."""
+    at = level * 100 - 1
+    below = min(max(int(at), 0), len(LEVELS) - 2)
+    return radii[below].lerp(radii[below + 1], at - below)
+
+
 class Model(nn.Module):
     """Subclasses give `Network` and `forecast`, and `loss` if they have weights. The rest has defaults."""
 
@@ -70,6 +77,7 @@ class Model(nn.Module):
     needs: ClassVar[frozenset[Need]] = frozenset()
     # True if a row holds all that its loss needs, so that a training batch can draw people and not whole windows.
     trains_on_people: ClassVar[bool] = False
+    exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
     radii: Tensor
 
     def __init__(self, network: Any, vision: Vision) -> None:
@@ -97,16 +105,10 @@ class Model(nn.Module):
     def calibrate(self, validation: Windows) -> None:
         """Size the regions so that each holds the truth as often as it says. Recordings weigh equally, as sites."""
         chunks = validation.chunks()
-        reach = torch.cat([self.predict(c.batch).mahalanobis(c.future)[c.scored] for c in chunks])
+        reach = torch.cat([self.predict(c.batch.without("recalled")).mahalanobis(c.future)[c.scored] for c in chunks])
         weight = recording_weights(validation.recording[validation.scored], balance=1)
         reach, order = reach.T.sort()
         covered = (weight / weight.sum())[order].cumsum(1).contiguous()
         index = torch.searchsorted(covered, LEVELS.double().repeat(HORIZON, 1)).clamp(max=len(weight) - 1)
         # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
         self.radii.copy_(reach.gather(1, index).T.clamp(min=0.01))
-
-    def radius(self, level: float) -> Tensor:
-        """The region's size (HORIZON,) at a probability from 0.01 to 0.99."""
-        at = level * 100 - 1
-        below = min(max(int(at), 0), len(LEVELS) - 2)
-        return self.radii[below].lerp(self.radii[below + 1], at - below)

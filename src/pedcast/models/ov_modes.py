@@ -31,22 +31,32 @@ def length(x: Tensor, y: Tensor) -> Tensor:
     return (x * x + y * y + 1e-10).sqrt()
 
 
+def log_size(x: Tensor, y: Tensor) -> Tensor:
+    """A change of velocity on a log scale, which tells a jittery tracker from a smooth one."""
+    return (x * x + y * y + 4e-6).log() * 0.25 + 2
+
+
+def squash(x: Tensor) -> Tensor:
+    """Near x for ordinary values, and bounded for a tracker's wild ones."""
+    return x * (1 + 0.1 * x * x).rsqrt()
+
+
 @dataclass(frozen=True)
 class Frame:
-    """Each person's heading, and their unit of length in metres. All are (N, 1)."""
+    """Each person's heading, and their unit of length in metres. All are (N,)."""
 
     cos: Tensor
     sin: Tensor
     unit: Tensor
 
     def inward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """Vectors (N, ..., 2) as metres ahead and metres to the left."""
-        x, y = vectors.movedim(-1, 0).contiguous().unbind()
-        cos, sin = (value.view(-1, *[1] * (x.dim() - 1)) for value in (self.cos, self.sin))
-        return x * cos + y * sin, y * cos - x * sin
+        """Vectors (N, ..., 2) as metres ahead and to the left, with the axes reversed: long rows compute quickest."""
+        x, y = vectors.permute(*reversed(range(vectors.dim()))).contiguous().nan_to_num().unbind()
+        return x * self.cos + y * self.sin, y * self.cos - x * self.sin
 
     def outward(self, x: Tensor, y: Tensor) -> Tensor:
-        cos, sin = self.cos[..., None], self.sin[..., None]
+        """Components (N, K, T) back to vectors (N, K, T, 2)."""
+        cos, sin = self.cos[:, None, None], self.sin[:, None, None]
         return torch.stack([x * cos - y * sin, x * sin + y * cos], dim=-1)
 
 
@@ -58,12 +68,12 @@ def own_frame(batch: Batch, floor: float) -> Frame:
     heading = torch.where(heading.norm(dim=-1, keepdim=True) > 1e-4, heading, heading.new_tensor([1, 0]))
     for choice in (whole, recent):
         heading = torch.where(choice.norm(dim=-1, keepdim=True) > 0.0023, choice, heading)
-    cos, sin = (heading / heading.norm(dim=-1, keepdim=True)).split(1, dim=-1)
-    return Frame(cos, sin, recent.norm(dim=-1, keepdim=True) / 2 + floor)
+    cos, sin = (heading / heading.norm(dim=-1, keepdim=True)).T.contiguous().unbind()
+    return Frame(cos, sin, recent.norm(dim=-1) / 2 + floor)
 
 
 class Attend(nn.Module):
-    """Pools a set (N, K, features) for each person. A constant share of attention goes to nobody."""
+    """Pools a set (features, K, N) with weights (K, N) for each person. A constant share of attention goes to nobody."""
 
     def __init__(self, features: int, width: int, hidden: int) -> None:
         super().__init__()
@@ -72,9 +82,10 @@ class Attend(nn.Module):
         self.out = nn.Linear(HEADS * hidden, width, bias=False)
 
     def forward(self, state: Tensor, members: Tensor, weight: Tensor) -> Tensor:
-        hidden = F.silu(self.mix(F.silu(self.embed(members) + self.ask(state)[:, None])))
-        score = self.score(hidden).float().transpose(1, 2).clamp(max=20).exp() * weight[:, None]
-        return self.out((score / (1 + score.sum(-1, keepdim=True)) @ hidden).flatten(1))
+        embedded = self.embed(members.flatten(1).T).unflatten(0, (members.shape[1], -1))
+        hidden = F.silu(self.mix(F.silu(embedded + self.ask(state))))
+        score = self.score(hidden).float().clamp(max=20).exp() * weight[..., None]
+        return self.out(((score / (1 + score.sum(0))).permute(1, 2, 0) @ hidden.transpose(0, 1)).flatten(1))
 
 
 class OVModes(Model):
@@ -94,7 +105,7 @@ class OVModes(Model):
             self.require(not_negative="blocks final_weight best_weight")
 
     needs = frozenset({"others", "recalled"})
-    trains_on_people = True
+    trains_on_people = exportable = True
     ahead: Tensor
 
     def __init__(self, network: Network, vision: Vision) -> None:
@@ -124,98 +135,98 @@ class OVModes(Model):
             self.decode.bias[: PATHS * 2 * HORIZON] = torch.view_as_real(fan).repeat_interleave(HORIZON)
 
     def forward(self, batch: Batch) -> tuple[Frame, Tensor, Tensor, Tensor, Tensor]:
-        """The frame; in it, x and y (N, PATHS + 1, HORIZON) in metres; path scores; regions (N, 3, HORIZON)."""
+        """The frame, and in it: the last step (N, 2), corrections (N, PATHS + 1, 2, HORIZON), scores and regions."""
         frame = own_frame(batch, self.network.unit_floor)
         x, y = frame.inward(batch.history)
-        vx, vy = x.diff(), y.diff()
-        ax, ay = vx.diff(), vy.diff()
-        # The size of each change of velocity, on a log scale, tells a jittery tracker from a smooth one.
-        roughness = (length(ax, ay) + 0.002).log() * 0.5 + 2
-        motion = torch.cat([vx, vy, 3 * ax, 3 * ay], dim=1) / frame.unit
-        own = [motion.asinh(), roughness, batch.seen.float(), frame.unit.log() + 1]
-        state = self.encode(torch.cat(own, dim=1))
+        vx, vy = x[1:] - x[:-1], y[1:] - y[:-1]
+        ax, ay = vx[1:] - vx[:-1], vy[1:] - vy[:-1]
+        motion = squash(torch.cat([vx, vy, 3 * ax, 3 * ay]) / frame.unit)
+        state = self.encode(torch.cat([motion, log_size(ax, ay), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
 
         pooled = self.social(state, *self._neighbours(batch.context["others"], frame, x, y))
         if "recalled" in batch.context:
-            pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, vx, vy))
+            pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, vx[-1], vy[-1]))
         state = state.float() + pooled
         for block in self.blocks:
             state = state + block(state)
-        paths, scores, regions = self.decode(self.norm(state)).float().split(OUTPUTS, dim=1)
-
-        dx, dy = (paths.unflatten(1, (PATHS + 1, 2, HORIZON)) * (0.3 * frame.unit)[..., None, None]).unbind(2)
-        x, y = (dx + vx[:, None, -1:]) * self.ahead, (dy + vy[:, None, -1:]) * self.ahead
-        return frame, x, y, scores, regions.unflatten(1, (3, HORIZON))
+        corrections, scores, regions = self.decode(self.norm(state)).float().split(OUTPUTS, dim=1)
+        step = torch.stack([vx[-1], vy[-1]], dim=1)
+        return frame, step, corrections.unflatten(1, (-1, 2, HORIZON)), scores, regions.unflatten(1, (3, HORIZON))
 
     def _neighbours(self, others: Tensor, frame: Frame, own_x: Tensor, own_y: Tensor) -> tuple[Tensor, Tensor]:
-        """Features (N, K, 21) of each neighbour, and a weight (N, K) that falls to zero at the adaptive radius."""
-        radius = others[:, -1:, -1].norm(dim=-1).nan_to_num(REACH)
-        present = ~others[:, :-1, -1, 0].isnan()
-        x, y = frame.inward(others[:, :-1, [0, 4, 5, 6, 7]].nan_to_num().transpose(1, 2))
-        (x0, x4, x5, x6, px), (y0, y4, y5, y6, py) = x.unbind(1), y.unbind(1)
+        """Features (21, K, N) of each neighbour, and a weight (K, N) that falls to zero at the adaptive radius."""
+        radius = others[:, -1, -1].norm(dim=-1).nan_to_num(REACH)
+        present = ~others[:, :-1, -1, 0].T.isnan()
+        x, y = frame.inward(others[:, :-1])
+        px, py = x[-1], y[-1]
         distance = length(px, py)
         nearness = (1 - distance / (radius + 1e-3)).clamp(min=0) * present
-        per_unit, inverse = 1 / frame.unit, 1 / (distance + 0.5)
+        inverse = 1 / (distance + 0.5)
 
-        vx, vy = (px - x5) / 2, (py - y5) / 2
-        rx, ry = vx + own_x[:, -3:-2] / 2, vy + own_y[:, -3:-2] / 2
+        vx, vy = (px - x[-3]) / 2, (py - y[-3]) / 2
+        speed, rx, ry = length(vx, vy), vx + own_x[-3] / 2, vy + own_y[-3] / 2
         meeting = (-(px * rx + py * ry) / (rx * rx + ry * ry + 0.01)).clamp(0, HORIZON)
         mx, my = px + meeting * rx, py + meeting * ry
         miss = 1 / (length(mx, my) + 0.5)
         # The OVD weight both ways: how well the person sees the neighbour, and the neighbour the person.
-        facing = torch.stack([px, -(px * vx + py * vy) / (length(vx, vy) + 0.01)]) / (distance + 0.01)
-        sees, is_seen = self.vision.fading(facing.clamp(-1, 1).acos()).unbind()
-        motion = [px - x6, py - y6, rx, ry, (px - x0 + own_x[:, :1]) / 4, (py - y0 + own_y[:, :1]) / 4]
-        motion += [3 * (px - x6 - x5 + x4), 3 * (py - y6 - y5 + y4)]
-        features = [px * inverse, py * inverse, inverse, nearness, sees, is_seen, meeting / 6, mx * miss, my * miss]
-        features += [miss, (length(px - 2 * x6 + x5, py - 2 * y6 + y5) + 0.002).log() * 0.5 + 2]
-        features += [(distance + 0.2).log(), length(vx, vy).add(0.1).log() + 1]
-        features = torch.cat([torch.stack(features), (torch.stack(motion) * per_unit).asinh()])
-        return features.permute(1, 2, 0), nearness
+        facing = torch.stack([px, -(px * vx + py * vy) / (speed + 0.01)]) / (distance + 0.01)
+        lx, ly = px - x[-2], py - y[-2]
+        motion = [lx, ly, rx, ry, (px - x[0] + own_x[0]) / 4, (py - y[0] + own_y[0]) / 4]
+        motion += [3 * (lx - x[-3] + x[-4]), 3 * (ly - y[-3] + y[-4])]
+        place = [px * inverse, py * inverse, inverse, nearness, meeting / 6, mx * miss, my * miss, miss]
+        place += [2 * log_size(lx - vx, ly - vy) - 1, (distance + 0.2).log(), (speed + 0.1).log() + 1]
+        sight = self.vision.fading(facing.clamp(-1, 1).acos())
+        return torch.cat([torch.stack(place), sight, squash(torch.stack(motion) / frame.unit)]), nearness
 
     def _walks(self, recalled: Tensor, frame: Frame, own_vx: Tensor, own_vy: Tensor) -> tuple[Tensor, Tensor]:
-        """Features (N, M, 41) of each recalled walk: how it matches and how it went on. And which are present."""
-        known = (~recalled[..., 0].isnan()).float()
-        x, y = frame.inward(recalled.nan_to_num())
-        unit, went = frame.unit[..., None], known[..., 2:]
-        px, py = x[..., 1:2], y[..., 1:2]
-        vx, vy = px - x[..., :1], py - y[..., :1]
-        dx, dy = vx - own_vx[:, None, -1:], vy - own_vy[:, None, -1:]
-        scale = went * (3 / unit)
-        bends = [((x[..., 2:] - px) / self.ahead - vx) * scale, ((y[..., 2:] - py) / self.ahead - vy) * scale]
-        mismatch = (length(px, py) + 6 * length(dx, dy) + 0.1).log()
-        return torch.cat([*bends, went, px, py, 3 * dx / unit, 3 * dy / unit, mismatch], dim=-1), known[..., 0]
+        """Features (41, M, N) of each recalled walk: how it matches and how it went on. And which (M, N) exist."""
+        known = (~recalled[..., 0].isnan()).permute(2, 1, 0).contiguous().float()
+        x, y = frame.inward(recalled)
+        px, py, vx, vy = x[1], y[1], x[1] - x[0], y[1] - y[0]
+        dx, dy, gain = vx - own_vx, vy - own_vy, 3 / frame.unit
+        scale, ahead = known[2:] * gain, self.ahead[:, None, None]
+        bends = [((x[2:] - px) / ahead - vx) * scale, ((y[2:] - py) / ahead - vy) * scale]
+        match = [px, py, dx * gain, dy * gain, (length(px, py) + 6 * length(dx, dy) + 0.1).log()]
+        return torch.cat([*bends, known[2:], torch.stack(match)]), known[0]
+
+    def _paths(self, frame: Frame, step: Tensor, corrections: Tensor) -> Tensor:
+        """Metres (N, K, 2, HORIZON) in the person's frame."""
+        steady = (step[..., None] * self.ahead).flatten(1)[:, None]
+        scale = (0.3 * frame.unit)[:, None, None] * self.ahead.repeat(2)
+        return steady.addcmul(corrections.flatten(2), scale).unflatten(2, (2, HORIZON))
 
     def _region(self, frame: Frame, regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The region's size ahead and to the side in metres, and its shear; each (N, HORIZON)."""
-        along, across = (regions[:, :2].clamp(-5, 3).exp() * (0.15 * frame.unit * self.ahead)[:, None]).unbind(1)
-        return along, across, regions[:, 2].tanh()
+        sizes = regions[:, :2].clamp(-5, 3).exp() * (0.15 * frame.unit[:, None, None] * self.ahead)
+        return sizes[:, 0], sizes[:, 1], regions[:, 2].tanh()
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
-        frame, x, y, scores, regions = self(batch)
+        frame, step, corrections, scores, regions = self(batch)
         known = (~future[..., 0].isnan()).float()
-        true_x, true_y = frame.inward(future.nan_to_num())
-        dx, dy = true_x[:, None] - x, true_y[:, None] - y
-        error = length(dx, dy) * known[:, None]
-        ade, fde = error.mean(-1), error[..., -1]
-        lowest, winner = ade[:, :PATHS].min(1)
-        paths = lowest + self.network.final_weight * fde[:, :PATHS].amin(1) + self.network.best_weight * ade[:, PATHS]
-        choice = F.cross_entropy(scores, winner, reduction="none") * known[:, -1]
+        truth = torch.stack(frame.inward(future)).permute(2, 0, 1).contiguous()[:, None]
+        with torch.no_grad():
+            error = length(*(truth - self._paths(frame, step, corrections[:, :PATHS])).unbind(2))
+            nearest, nearest_end = (error * known[:, None]).sum(-1).argmin(1), error[..., -1].argmin(1)
+        trained = torch.stack([nearest, nearest_end, torch.full_like(nearest, PATHS)], dim=1)
+        rows = torch.arange(len(batch), device=trained.device)[:, None]
+        dx, dy = (truth - self._paths(frame, step, corrections[rows, trained])).unbind(2)
+        lowest, lowest_end, best = (length(dx, dy) * known[:, None]).unbind(1)
+        paths = (lowest + self.network.best_weight * best).mean(1) + self.network.final_weight * lowest_end[:, -1]
+        choice = F.cross_entropy(scores, nearest, reduction="none") * known[:, -1]
 
         along, across, shear = self._region(frame, regions)
-        u = dx[:, PATHS].detach() / along
-        v = dy[:, PATHS].detach() / across - shear * u
-        surprise = (along * across).log() + (TAIL / 2 + 1) * ((u * u + v * v) / TAIL).log1p()
+        u = dx[:, -1].detach() / along
+        v = dy[:, -1].detach() / across - shear * u
+        surprise = (along * across).log() + (TAIL / 2 + 1) * (1 + (u * u + v * v) / TAIL).log()
         return (paths + 0.02 * choice + 0.02 * (surprise * known).mean(1)).sum() / known.mean(1).sum().clamp(min=1)
 
     def forecast(self, batch: Batch) -> Prediction:
-        frame, x, y, scores, regions = self(batch)
-        paths = frame.outward(x, y)
+        frame, step, corrections, scores, regions = self(batch)
+        paths = frame.outward(*self._paths(frame, step, corrections).unbind(2))
         best = paths[:, PATHS]
         if self.network.clearance:
             best = separate(batch, best, self.network.clearance)
         along, across, shear = self._region(frame, regions)
-        ahead, aside = torch.stack([along, 0 * along], 1), torch.stack([shear * across, across], 1)
-        a, b = frame.outward(ahead, aside).unbind(-1)
+        a, b = frame.outward(torch.stack([along, 0 * along], 1), torch.stack([shear * across, across], 1)).unbind(-1)
         spread = torch.stack([a * a, a * b, b * b], dim=-1).sum(1)
         return Prediction(paths[:, :PATHS], scores.softmax(1), best, spread)

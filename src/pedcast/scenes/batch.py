@@ -59,6 +59,9 @@ class Batch:
     def adding(self, **context: Tensor) -> "Batch":
         return replace(self, context=self.context | context)
 
+    def without(self, name: str) -> "Batch":
+        return replace(self, context={key: tensor for key, tensor in self.context.items() if key != name})
+
     def take(self, rows: Tensor) -> "Batch":
         """Some people's rows. With edges, these must be whole windows."""
         return self._map(lambda tensor: tensor.index_select(0, rows), self.edges and self.edges.take(rows))

@@ -1,6 +1,5 @@
 """Cutting recordings in time into a training and a validation part that share no sample."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 import torch
 
 from pedcast.protocol import HORIZON, OBSERVED, STEP
-from pedcast.scenes.windows import Windows, bare, join_windows, to_bytes
+from pedcast.scenes.windows import Windows, join_windows
 from pedcast.tracks.resample import TOLERANCE, Samples
 
 
@@ -34,11 +33,6 @@ class Split:
     marks: Marks
 
 
-def default_cut(samples: Samples, validation_share: float = 0.2) -> float:
-    """The time after which that share of the samples lies."""
-    return float(np.quantile(samples.time, 1 - validation_share, method="higher"))
-
-
 def split_in_time(recordings: Sequence[Recording]) -> Split:
     train, validation, marks, early = [], [], [], []
     for recording in recordings:
@@ -48,16 +42,11 @@ def split_in_time(recordings: Sequence[Recording]) -> Split:
         last = recording.samples.time[before].max(initial=-np.inf) + TOLERANCE
         train.append(windows.where(windows.time + HORIZON * STEP <= last))
         validation.append(windows.where(windows.time - (OBSERVED - 1) * STEP >= boundary))
-        marks.append(_marks(recording.samples))
+        marks.append(marks_of(recording.samples))
         early.append(before)
     mark, is_early = np.concatenate(marks), np.concatenate(early)
     used = Marks(np.unique(mark[is_early]), np.unique(mark[~is_early]))
     return Split(join_windows(train), join_windows(validation).under("all"), used)
-
-
-def data_hash(windows: Windows) -> str:
-    """Names the tracks in the windows, whatever graphs have been added."""
-    return hashlib.sha256(to_bytes(bare(windows))).hexdigest()[:16]
 
 
 def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:
@@ -65,7 +54,7 @@ def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:
     return recording.bincount().double()[recording] ** -balance
 
 
-def _marks(samples: Samples) -> np.ndarray:
+def marks_of(samples: Samples) -> np.ndarray:
     """Time and position to the millisecond and millimetre, folded into one number by wrapping multiplication."""
     whole = (np.column_stack([samples.time, samples.xy]) * 1000).round().astype(np.int64)
     return (whole * np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])).sum(axis=1)

@@ -2,22 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
 from torch import Tensor
 
-from pedcast.files import atomic
 from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.batch import Batch, join, observe, ranges
 from pedcast.scenes.neighbours import with_others
 from pedcast.scenes.ovd import Vision, ovd_edges
 from pedcast.scenes.site import Site
-from pedcast.tracks.resample import TOLERANCE, Grid
+from pedcast.tracks.resample import TOLERANCE, Grid, Samples, resample
 
 Need = Literal["edges", "others", "recalled"]
 Rule = Literal["standard", "all", "partial"]
@@ -96,10 +92,21 @@ def connect(batch: Batch, needs: Collection[Need], vision: Vision) -> Batch:
 
 def recall(batch: Batch, site: Site, time: Tensor) -> Batch:
     """Add what the site's memory held at each window's own time (N,)."""
-    sizes = batch.sizes().tolist()
+    sizes = batch.sizes().tolist() or [0]
     parts = zip(*(x.split(sizes) for x in (batch.position, -batch.history[:, -2], time)), strict=True)
-    walks = [site.recall(position.numpy(), velocity.numpy(), now[0].item()) for position, velocity, now in parts]
+    walks = [
+        site.recall(position.numpy(), velocity.numpy(), now.numpy().max(initial=-np.inf))
+        for position, velocity, now in parts
+    ]
     return batch.adding(recalled=torch.from_numpy(np.concatenate(walks)))
+
+
+def windows_of(samples: Samples, needs: Collection[Need], vision: Vision, rule: Rule | None = None) -> Windows:
+    """A whole recording's windows, a step apart from its first sample, with the graphs and site memory needed."""
+    grid = resample(samples, samples.time.min())
+    windows = cut(grid).under(rule) if rule else cut(grid)
+    batch = connect(windows.batch, needs, vision)
+    return replace(windows, batch=recall(batch, Site().extend(grid), windows.time) if "recalled" in needs else batch)
 
 
 def join_windows(parts: Sequence[Windows]) -> Windows:
@@ -113,20 +120,6 @@ def bare(windows: Windows) -> Windows:
     return replace(windows, batch=replace(windows.batch, edges=None, context={}))
 
 
-def to_bytes(windows: Windows) -> bytes:
-    tensors = windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
-    return save({name: tensor.contiguous() for name, tensor in tensors.items()})
-
-
-def save_windows(windows: Windows, path: Path) -> None:
-    with atomic(path) as scratch:
-        scratch.write_bytes(to_bytes(windows))
-
-
-def load_windows(path: Path, needs: Collection[Need] = ()) -> Windows:
-    """Stored windows, with those of their stored graphs that are needed."""
-    unwanted = tuple({"edges", "recalled"} - set(needs))
-    with safe_open(path, "pt") as file:
-        tensors = {name: file.get_tensor(name) for name in file.keys() if not name.startswith(unwanted)}  # noqa: SIM118
-    labels = [tensors.pop(name) for name in LABELS]
-    return Windows(Batch.from_tensors(tensors), *labels)
+def forgetting(windows: Windows) -> Windows:
+    """Without site memory."""
+    return replace(windows, batch=windows.batch.without("recalled"))

@@ -13,6 +13,7 @@ EMPTY = ("", "?", "-", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nat"
 NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 # A point or a signed exponent marks a number that was written as a float; 007 and 12e4 are somebody's labels.
 FLOAT_ID = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d*([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", re.ASCII)
+NO_ID = {"", "nan", "NaN"}
 WHOLE_ID = re.compile(r"-?\d{1,99}", re.ASCII)
 
 
@@ -45,10 +46,8 @@ def ids(column: pd.Series) -> pd.Categorical:
         codes, found = pd.factorize(column)
     except TypeError:  # lists or dicts in the cells
         codes, found = pd.factorize(column.astype("string"))
-    labels = [_label(str(value).strip()) for value in found.tolist()]
-    ordered = sorted(
-        set(labels) - {"", "nan", "NaN"}, key=lambda s: (0, int(s), s) if WHOLE_ID.fullmatch(s) else (1, 0, s)
-    )
+    labels = [id_label(value) for value in found.tolist()]
+    ordered = sorted(set(labels) - NO_ID, key=id_order)
     categories = pd.Index(ordered, dtype=str)
     return pd.Categorical.from_codes(np.append(categories.get_indexer(labels), -1)[codes], categories)
 
@@ -80,7 +79,12 @@ def _epoch(moments: pd.DatetimeIndex) -> np.ndarray:
     return np.where(moments.isna(), np.nan, moments.as_unit("us").asi8 / 1e6)
 
 
-def _label(text: str) -> str:
+def id_order(label: str) -> tuple[int, int, str]:
+    return (0, int(label), label) if WHOLE_ID.fullmatch(label) else (1, 0, label)
+
+
+def id_label(value: object) -> str:
+    text = str(value).strip()
     if FLOAT_ID.fullmatch(text) and (number := Decimal(text)) == int(number):
         return str(int(number))
     return text

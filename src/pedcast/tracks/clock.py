@@ -13,6 +13,11 @@ from pedcast.errors import UserError
 TICKS = {"time": 1.0, "time_ms": 1e3, "time_us": 1e6, "time_ns": 1e9}  # in a second, by the role of the column
 
 
+def role_by_size(size: float) -> str:
+    """No recording lasts 3,000 years: a time that large counts from 1970 in a smaller unit."""
+    return "time" if size <= 1e11 else "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
+
+
 @dataclass(frozen=True)
 class Clock:
     column: str = "time"  # or "frame"
@@ -40,6 +45,10 @@ class Clock:
             return np.round(seconds * self.per_second, 6)
         stamps = pd.to_datetime(np.round(np.atleast_1d(seconds) * 1e6).astype(np.int64), unit="us", utc=True)
         return stamps.tz_convert(self.zone)
+
+    def for_json(self, seconds: ArrayLike) -> list[float] | list[str]:
+        moments = self.from_seconds(seconds)
+        return moments.tolist() if isinstance(moments, np.ndarray) else [moment.isoformat() for moment in moments]
 
     def _stamp_seconds(self, value: str | float) -> float:
         stamp = pd.to_datetime(str(value), format="ISO8601")

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
-from pedcast.tracks.clock import TICKS, Clock
+from pedcast.tracks.clock import TICKS, Clock, role_by_size
 from pedcast.tracks.formats.known import adapt
 from pedcast.tracks.formats.raw import Options, Raw
 from pedcast.tracks.motion import intervals
@@ -84,10 +84,7 @@ def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clo
             "--fps is given, but the time column would be read as seconds. If it holds frame numbers, "
             "give --columns frame=NAME; if seconds, leave --fps out."
         )
-    role, size = raw.clock, np.median(abs(rows.time[:1000]))
-    # No recording lasts 3,000 years: a time that large counts from 1970 in a smaller unit.
-    if role == "time" and size > 1e11:
-        role = "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
+    role = role_by_size(np.median(abs(rows.time[:1000]))) if raw.clock == "time" else raw.clock
     said = "" if role == raw.clock else " since 1970 (from its size)"
     return Clock("time", TICKS[role]), f"time in {role.partition('_')[2] or 'seconds'}{said}{unused}"
 

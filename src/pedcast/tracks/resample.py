@@ -22,6 +22,10 @@ class Samples:
         keep = (self.time >= start - TOLERANCE) & (self.time <= end + TOLERANCE)
         return Samples(self.person[keep], self.time[keep], self.xy[keep])
 
+    def last_fifth(self) -> float:
+        """The time from which a fifth of the samples remain: where validation starts unless it is told."""
+        return float(np.quantile(self.time, 0.8, method="higher"))
+
 
 @dataclass(frozen=True)
 class Grid:

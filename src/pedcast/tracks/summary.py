@@ -10,7 +10,7 @@ from pedcast.tracks.resample import MAX_GAP
 from pedcast.tracks.table import Tracks
 
 
-def summarise(tracks: Tracks) -> dict[str, Any]:
+def inspect(tracks: Tracks) -> dict[str, Any]:
     """Ready for JSON. Speeds are m/s over steps of 0.4 s; a figure that the tracks are too short to give is None."""
     table = tracks.table
     time = table["time"].to_numpy()

@@ -8,6 +8,7 @@ import pandera.pandas as pa
 
 from pedcast.tracks.clock import Clock
 from pedcast.tracks.plane import Plane
+from pedcast.tracks.resample import Samples
 
 
 def _in_order(table: pd.DataFrame) -> bool:
@@ -44,6 +45,11 @@ class Tracks:
     notes: tuple[str, ...] = ()
     clock: Clock = Clock()  # noqa: RUF009 (frozen)
     plane: Plane = Plane()  # noqa: RUF009
+
+    def samples(self) -> Samples:
+        """The table as arrays. A person's number is their place in `table["id"].cat.categories`."""
+        table = self.table
+        return Samples(table["id"].cat.codes.to_numpy(np.int64), table["time"].to_numpy(), table[["x", "y"]].to_numpy())
 
     def describe(self) -> str:
         """Two lines that say what was read and how."""

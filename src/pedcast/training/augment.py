@@ -70,5 +70,7 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
         if name in context:
             moved = torch.view_as_complex(context[name]) - _per_row(torch.view_as_complex(shift), 3)
             context[name] = torch.view_as_real(moved).addcmul(torch.randn_like(context[name]), _per_row(sigma, 4))
-    batch = replace(batch, history=history - shift[:, None], seen=seen, position=batch.position + shift, context=context)
+    batch = replace(
+        batch, history=history - shift[:, None], seen=seen, position=batch.position + shift, context=context
+    )
     return batch, future - shift[:, None]

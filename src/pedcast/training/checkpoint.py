@@ -6,13 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from tqdm import tqdm
 
-from pedcast.files import atomic
+from pedcast.errors import UserError
+from pedcast.scenes.storage import load_tensors, save_tensors
 from pedcast.training.schedule import Epochs
 
 
@@ -25,27 +23,26 @@ class Progress:
 def save_checkpoint(path: Path, model: nn.Module, optimiser: Optimizer, progress: Progress) -> None:
     moments = {str(index): state for index, state in optimiser.state_dict()["state"].items()}
     groups = {"model": model.state_dict()} | progress.kept | moments
-    tensors = {f"{group}/{name}": x.cpu().contiguous() for group, named in groups.items() for name, x in named.items()}
-    with atomic(path) as scratch:
-        scratch.write_bytes(save(tensors, {"epochs": json.dumps(progress.epochs)}))
+    tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
+    save_tensors(tensors, path, json.dumps(progress.epochs))
 
 
 def resume(path: Path | None, model: nn.Module, optimiser: Optimizer) -> Progress:
     """Restore the model and the optimiser from the checkpoint, if there is one."""
     if path is None or not path.exists():
         return Progress()
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
     try:
-        with safe_open(path, "pt") as file:
-            epochs = json.loads(file.metadata()["epochs"])
-            for key in file.keys():  # noqa: SIM118
-                group, _, name = key.partition("/")
-                groups[group][name] = file.get_tensor(key).clone()
-    except SafetensorError:
-        tqdm.write(f"The checkpoint {path} is damaged, so training starts again.", file=sys.stderr)
+        tensors, note = load_tensors(path)
+    except UserError:
+        print(f"The checkpoint {path} is damaged, so training starts again.", file=sys.stderr)
         return Progress()
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in tensors.items():
+        group, _, name = key.partition("/")
+        groups[group][name] = tensor
     model.load_state_dict(groups.pop("model"))
     moments = {int(group): groups.pop(group) for group in list(groups) if group.isdigit()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-    tqdm.write(f"Resuming after epoch {len(epochs)}.", file=sys.stderr)
+    epochs = json.loads(note)
+    print(f"Resuming after epoch {len(epochs)}.", file=sys.stderr)
     return Progress(epochs, dict(groups))

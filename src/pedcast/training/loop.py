@@ -37,7 +37,9 @@ class Examples:
     def __init__(self, model: Model, windows: Windows, settings: Training, device: torch.device) -> None:
         windows = windows.under(settings.windows)
         if not len(windows):
-            raise UserError(f"No training window passes the {settings.windows!r} rule: the tracks are too short or few.")
+            raise UserError(
+                f"No training window passes the {settings.windows!r} rule: the tracks are too short or few."
+            )
         windows = replace(windows, batch=model.prepare(windows.batch))
         used = windows.future[:, 0, 0].isfinite() if settings.windows == "partial" else windows.scored
         if model.trains_on_people:
@@ -67,7 +69,7 @@ def train(
     report: Callable[[Epochs], None] = lambda epochs: None,
     label: str = "training",
 ) -> Progress:
-    """Train in place, leaving the model calibrated, on the CPU, with the weights that `settings.keep` picks."""
+    """Train in place. Each rule's weights are calibrated, and the model is left on the CPU with `settings.keep`'s."""
     if not len(split.validation):
         raise UserError("The validation part has nobody in view for 8 seconds on end. Give it more of the recording.")
     progress = Progress()
@@ -90,14 +92,17 @@ def train(
             progress.epochs.append(record | {"learning_rate": rate, "seconds": time.monotonic() - started})
             for rule in RULES:
                 if "val_loss" in record and best_epoch(progress.epochs, rule) == epoch:
-                    progress.kept[rule] = {name: x.to("cpu", copy=True) for name, x in model.state_dict().items()}
+                    progress.kept[rule] = _weights(model)
             if time.monotonic() - saved > SAVE_EVERY:
                 if checkpoint:
                     save_checkpoint(checkpoint, model, optimiser, progress)
                 report(progress.epochs)
                 saved = time.monotonic()
-        model.cpu().load_state_dict(progress.kept[settings.keep])
-    model.eval().calibrate(split.validation)
+    model.cpu().eval()
+    for rule in sorted(progress.kept, key=lambda rule: rule == settings.keep) or [settings.keep]:
+        model.load_state_dict(progress.kept.get(rule, model.state_dict()))
+        model.calibrate(split.validation)
+        progress.kept[rule] = _weights(model)
     return progress
 
 
@@ -149,11 +154,15 @@ def _validate(model: Model, chunks: list[Windows], device: torch.device) -> dict
         for chunk in chunks:
             batch, future, scored = chunk.batch.to(device), chunk.future.to(device), chunk.scored.to(device)
             # A model with a site memory must also serve those who have none, so it is judged without.
-            batch = replace(batch, context={name: x for name, x in batch.context.items() if name != "recalled"})
+            batch = batch.without("recalled")
             ade, fde = best_of_k(model.forecast(batch).paths[scored], future[scored])
             sums += torch.stack([model.loss(batch, _only(future, scored)) * len(ade), ade.sum(), fde.sum()])
             people += len(ade)
     return dict(zip(("val_loss", "val_min_ade", "val_min_fde"), (sums / people).tolist(), strict=True))
+
+
+def _weights(model: Model) -> dict[str, Tensor]:
+    return {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
 
 
 def _only(future: Tensor, used: Tensor) -> Tensor:

@@ -43,6 +43,8 @@ class Sources:
 class Unreachable(UserError):
     """No source could be reached, or none has the file."""
 
+    exit_code = 3
+
 
 @dataclass
 class _Search:

@@ -1,0 +1,78 @@
+stages:
+  check: # refuses a wrong parameter early, and lists the code of each model, so that editing one retrains no other
+    cmd: pedcast check
+    deps: [src/pedcast]
+    params: [run.models, models, vision]
+    outs: ["data/code/${dataset}"]
+
+  fetch:
+    cmd: pedcast fetch
+    deps: [src/pedcast/pipeline/fetch.py, src/pedcast/tracks/simulate.py]
+    params: ["datasets.${dataset}"]
+    outs:
+      - data/raw/${dataset}: {persist: true}
+
+  validate:
+    cmd: pedcast validate
+    deps: ["data/raw/${dataset}", data/own, src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    params: ["datasets.${dataset}"]
+    outs:
+      - data/tracks/${dataset}
+      - data/reports/${dataset}/data.md: {cache: false}
+
+  graphs:
+    cmd: pedcast graphs
+    deps:
+      - data/tracks/${dataset}
+      - src/pedcast/pipeline/graphs.py
+      - src/pedcast/scenes
+      - src/pedcast/tracks/resample.py
+    params: [vision]
+    outs: ["data/graphs/${dataset}"]
+
+  train:
+    matrix:
+      model: ${run.models}
+      split: ${run.splits}
+    cmd: pedcast train ${item.model} ${item.split}
+    deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
+    params: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+    outs: ["data/models/${dataset}/${item.model}/${item.split}"]
+
+  evaluate:
+    matrix:
+      model: ${run.models}
+      split: ${run.splits}
+    cmd: pedcast evaluate ${item.model} ${item.split}
+    deps:
+      - data/graphs/${dataset}
+      - data/code/${dataset}/${item.model}.json
+      - data/models/${dataset}/${item.model}/${item.split}
+      - src/pedcast/evaluation
+      - src/pedcast/forecaster.py
+      - src/pedcast/pipeline/evaluate.py
+    outs: ["data/scores/${dataset}/${item.model}/${item.split}"]
+
+  report:
+    cmd: pedcast report
+    deps: ["data/scores/${dataset}", src/pedcast/evaluation, src/pedcast/pipeline/report.py]
+    params: [run]
+    outs:
+      - data/reports/${dataset}/leaderboard.json: {cache: false}
+      - data/reports/${dataset}/leaderboard.md: {cache: false}
+      - data/reports/${dataset}/leaderboard.png: {cache: false}
+      - data/reports/${dataset}/horizon.json: {cache: false}
+    metrics:
+      - data/reports/${dataset}/leaderboard-averages.json: {cache: false}
+
+  register:
+    cmd: pedcast register
+    deps: ["data/reports/${dataset}/leaderboard.json"]
+    always_changed: true
+
+plots:
+  - data/reports/${dataset}/leaderboard.png
+  - data/reports/${dataset}/horizon.json:
+      x: seconds
+      y: ${run.models}
+      y_label: error of the single forecast (m)

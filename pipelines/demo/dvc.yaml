@@ -1,0 +1,86 @@
+# The stages of ../../dvc.yaml, on the simulated crowd in the params.yaml beside this file.
+stages:
+  check:
+    wdir: ../..
+    cmd: pedcast check --params pipelines/demo/params.yaml
+    deps: [src/pedcast]
+    params:
+      - pipelines/demo/params.yaml: [run.models, models, vision]
+    outs: ["data/code/${dataset}"]
+
+  fetch:
+    wdir: ../..
+    cmd: pedcast fetch --params pipelines/demo/params.yaml
+    deps: [src/pedcast/pipeline/fetch.py, src/pedcast/tracks/simulate.py]
+    params:
+      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
+    outs:
+      - data/raw/${dataset}: {persist: true}
+
+  validate:
+    wdir: ../..
+    cmd: pedcast validate --params pipelines/demo/params.yaml
+    deps: ["data/raw/${dataset}", data/own, src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    params:
+      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
+    outs:
+      - data/tracks/${dataset}
+      - data/reports/${dataset}/data.md: {cache: false}
+
+  graphs:
+    wdir: ../..
+    cmd: pedcast graphs --params pipelines/demo/params.yaml
+    deps:
+      - data/tracks/${dataset}
+      - src/pedcast/pipeline/graphs.py
+      - src/pedcast/scenes
+      - src/pedcast/tracks/resample.py
+    params:
+      - pipelines/demo/params.yaml: [vision]
+    outs: ["data/graphs/${dataset}"]
+
+  train:
+    matrix:
+      model: ${run.models}
+      split: ${run.splits}
+    wdir: ../..
+    cmd: pedcast train ${item.model} ${item.split} --params pipelines/demo/params.yaml
+    deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
+    params:
+      - pipelines/demo/params.yaml: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+    outs: ["data/models/${dataset}/${item.model}/${item.split}"]
+
+  evaluate:
+    matrix:
+      model: ${run.models}
+      split: ${run.splits}
+    wdir: ../..
+    cmd: pedcast evaluate ${item.model} ${item.split} --params pipelines/demo/params.yaml
+    deps:
+      - data/graphs/${dataset}
+      - data/code/${dataset}/${item.model}.json
+      - data/models/${dataset}/${item.model}/${item.split}
+      - src/pedcast/evaluation
+      - src/pedcast/forecaster.py
+      - src/pedcast/pipeline/evaluate.py
+    outs: ["data/scores/${dataset}/${item.model}/${item.split}"]
+
+  report:
+    wdir: ../..
+    cmd: pedcast report --params pipelines/demo/params.yaml
+    deps: ["data/scores/${dataset}", src/pedcast/evaluation, src/pedcast/pipeline/report.py]
+    params:
+      - pipelines/demo/params.yaml: [run]
+    outs:
+      - data/reports/${dataset}/leaderboard.json: {cache: false}
+      - data/reports/${dataset}/leaderboard.md: {cache: false}
+      - data/reports/${dataset}/leaderboard.png: {cache: false}
+      - data/reports/${dataset}/horizon.json: {cache: false}
+    metrics:
+      - data/reports/${dataset}/leaderboard-averages.json: {cache: false}
+
+  register:
+    wdir: ../..
+    cmd: pedcast register --params pipelines/demo/params.yaml
+    deps: ["data/reports/${dataset}/leaderboard.json"]
+    always_changed: true

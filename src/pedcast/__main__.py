@@ -1,0 +1,3 @@
+from pedcast.cli.app import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `pedcast` command."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from pedcast.cli import registry, stages, tracks
+from pedcast.cli.common import say
+from pedcast.errors import UserError
+
+app = typer.Typer(
+    help="Forecast where pedestrians will walk.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (tracks.app, stages.app, registry.app):
+    app.add_typer(group)
+app.add_typer(registry.models, name="models")
+
+
+def _run_local_source() -> None:
+    """A DVC stage runs the source beside it, which for a queued experiment is a snapshot and not what is installed."""
+    local = Path("src/pedcast/cli/app.py")
+    if "DVC_ROOT" in os.environ and local.is_file() and not local.samefile(__file__):
+        environment = os.environ | {"PYTHONPATH": str(Path("src").resolve())}
+        os.execve(sys.executable, [sys.executable, "-m", "pedcast", *sys.argv[1:]], environment)
+
+
+def main() -> None:
+    _run_local_source()
+    log = logging.getLogger("pedcast")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(getattr(error, "exit_code", 1))

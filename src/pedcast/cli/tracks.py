@@ -1,0 +1,183 @@
+"""Commands on a user's own tracks."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import pedcast
+from pedcast.cli.common import AsJson, say, show
+from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, reads_tracks
+from pedcast.protocol import PATHS, STEP
+
+app = Typer()
+REFERENCE = "A model's folder, models:/NAME@champion, or constant-velocity; by default the shipped ov-modes."
+File = Annotated[Path, Argument(help="A file of tracks.")]
+Files = Annotated[list[Path], Argument(help="Files of tracks, one recording each.")]
+Model = Annotated[str | None, Option("--model", "-m", help=REFERENCE)]
+At = Annotated[str | None, Option(help="The forecast time, as the file writes it.")]
+UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier tracks as site memory.")]
+Paths = Annotated[int, Option(min=0, max=PATHS, help="How many of the likeliest paths to write.")]
+
+
+@app.command()
+def sample(
+    file: Annotated[Path, Argument(help="The file to write.")],
+    seconds: Annotated[float, Option(min=1, max=3600)] = 120,
+    seed: Annotated[int, Option(min=0)] = 0,
+    mot: Annotated[bool, Option("--mot", help="As a tracker's MOT file: 10 fps, 0.02 m a pixel.")] = False,
+) -> None:
+    """Write a simulated crowd to try the commands on."""
+    from pedcast.tasks.sample import write_sample
+
+    write_sample(file, seconds, seed, mot)
+    say(f"Wrote a simulated crowd to {file}")
+
+
+@app.command()
+@reads_tracks
+def inspect(read: Reader, file: File, as_json: AsJson = False) -> None:
+    """Show what is understood of a file."""
+    summary = pedcast.inspect(read(file))
+    show([{"figure": name, "value": value} for name, value in summary.items() if name != "notes"], as_json, summary)
+
+
+@app.command()
+@reads_tracks
+def predict(
+    read: Reader,
+    file: File,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help=".csv, .parquet or .json; by default printed.")
+    ] = None,
+    picture: Annotated[Path | None, Option("--plot", help="Also draw the forecast, to a .png or .gif.")] = None,
+    model: Model = None,
+    at: At = None,
+    every_step: Annotated[bool, Option("--every-step", help="Also at each 0.4 s before that time.")] = False,
+    site: UseSite = True,
+    paths: Paths = PATHS,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast everyone in view at the end of a file."""
+    from pedcast.tasks.output import KINDS, PICTURES, check_output, write_file, write_stream
+    from pedcast.tasks.predict import predict_in_parts
+
+    for target, kinds in ((output, (".json",) if as_json else KINDS), (picture, PICTURES)):
+        if target:
+            check_output(target, kinds, file, read.homography)
+    tracks, forecaster = read(file), pedcast.Forecaster.load(model)
+    parts = predict_in_parts(tracks, forecaster, at=at, every_step=every_step, site=site)
+    if output:
+        write_file(parts, output, paths)
+        say(f"Wrote {output}")
+    else:
+        write_stream(parts, sys.stdout.buffer, ".json" if as_json else ".csv", paths)
+    if picture:
+        end = tracks.clock.for_json([tracks.table["time"].max()])[0]
+        pedcast.plot(tracks, picture, forecaster, at=at or end, site=site)
+        say(f"Wrote {picture}")
+
+
+@app.command()
+@reads_tracks
+def score(
+    read: Reader,
+    files: Files,
+    model: Annotated[list[str] | None, Option("--model", "-m", help=f"{REFERENCE} May be repeated.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score models on your site, beside constant velocity."""
+    scores = pedcast.score([read(file) for file in files], model or ["ov-modes"])
+    shown = ("min_ade", "min_fde", "ade", "fde", "ade_change")
+    rows = [
+        {"model": row, "tracks": values["tracks"]}
+        | {name: _with_margin(values, name) for name in shown}
+        | {"in 90% region": f"{values['coverage_90']:.0%}"}
+        for row, values in scores.items()
+    ]
+    show(rows, as_json, scores)
+    say("Metres, with 95% intervals. ade_change is the difference from constant velocity on the same people.")
+
+
+@app.command()
+@reads_tracks
+def plot(
+    read: Reader,
+    file: File,
+    output: Annotated[Path, Option("--output", "-o", help=".png, .pdf, .svg, or .gif to animate.")] = Path(
+        "forecast.png"
+    ),
+    model: Model = None,
+    at: Annotated[str | None, Option(help="As the file writes it; by default the busiest moment.")] = None,
+    site: UseSite = True,
+    seconds: Annotated[float, Option(help="The length of an animation, which ends at --at.")] = 10.0,
+    person: Annotated[str | None, Option(help="Draw this id's field of view and OVD edges.")] = None,
+    image: Annotated[Path | None, Option(help="The scene's image, to draw over.")] = None,
+    image_scale: Annotated[
+        float | None, Option(help="Its metres per pixel, if the tracks are not in its pixels.")
+    ] = None,
+    image_homography: Annotated[Path | None, Option(help="Or its matrix from pixels to metres.")] = None,
+) -> None:
+    """Draw forecasts, as a picture or an animation."""
+    scene: dict[str, Any] = {"image": image, "image_scale": image_scale, "image_homography": image_homography}
+    tracks, forecaster = read(file), pedcast.Forecaster.load(model)
+    pedcast.plot(tracks, output, forecaster, at=at, site=site, seconds=seconds, person=person, **scene)
+    say(f"Wrote {output}")
+
+
+@app.command()
+@reads_tracks
+def finetune(
+    read: Reader,
+    files: Files,
+    dataset: Annotated[str | None, Option(help="Your site's name; by default the file's or folder's.")] = None,
+    model: Model = None,
+    steps: Annotated[int | None, Option(help="Training steps; by default from the amount of data.")] = None,
+    seed: int = 0,
+    device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Fine-tune on your files, and register the result."""
+    named = files[0].stem if len(files) == 1 else files[0].resolve().parent.name
+    dataset = dataset or re.sub(r"[^A-Za-z0-9_.]+", "-", named).strip("-_.")
+    tuned = pedcast.finetune([read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device)
+    rows = [
+        {"model": f"{row} {when}"}
+        | {name: scores[f"{name}_all"] for name in ("tracks", "min_ade", "min_fde", "ade", "fde")}
+        for when, part in (("at the start", tuned.start), ("fine-tuned", tuned.validation))
+        for row, scores in part.items()
+    ]
+    show(rows, as_json, vars(tuned) | {"folder": str(tuned.folder)})
+    say(f"These scores are on the last fifth of each file. Registered as {tuned.name} version {tuned.version}.")
+    if rows[len(tuned.start)]["min_ade"] < rows[0]["min_ade"]:
+        say(f"To make it the champion: pedcast models promote {tuned.name} {tuned.version}")
+    else:
+        say("It is no better than the starting model. More tracks may help.")
+
+
+@app.command()
+def stream(
+    model: Model = None,
+    every: Annotated[float, Option(min=0, help="Seconds between forecasts; 0 answers every frame.")] = STEP,
+    site: UseSite = True,
+    paths: Paths = PATHS,
+    fps: Fps = None,
+    unit: Unit = None,
+    scale: Scale = None,
+    homography: Homography = None,
+) -> None:
+    """Forecast live: JSON lines in, JSON lines out."""
+    from pedcast.tasks.lines import bounded_lines, forecast_lines
+    from pedcast.tracks.plane import given_plane
+
+    live = pedcast.Stream(pedcast.Forecaster.load(model), site=site, plane=given_plane(unit, scale, homography))
+    for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths):
+        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.flush()
+
+
+def _with_margin(values: dict[str, float | None], name: str) -> str:
+    margin = values[f"{name}_margin"]
+    return f"{values[name]:.3f}" + ("" if margin is None else f" ± {margin:.3f}")

@@ -1,0 +1,43 @@
+"""What a model costs to run."""
+
+import statistics
+import time
+
+import numpy as np
+import torch
+
+from pedcast.evaluation.metrics import Scores
+from pedcast.forecaster import Forecaster
+from pedcast.scenes.site import Site
+from pedcast.scenes.windows import cut
+from pedcast.tracks.resample import Samples, resample
+from pedcast.tracks.simulate import simulate_crowd
+
+PEOPLE = 57  # the most that a window of the benchmark scores
+REPEATS = 40
+
+
+def busy_plaza(people: int = PEOPLE) -> tuple[np.ndarray, Site]:
+    """Histories (people, 8, 2) from a simulated crowd, and the memory of the half minute before."""
+    rows = simulate_crowd(seed=0, seconds=30, people=people * 5 // 4)
+    rows = rows[np.lexsort((rows[:, 0], rows[:, 1]))]
+    grid = resample(Samples(rows[:, 1].astype(np.int64), rows[:, 0] / 2.5, rows[:, 2:]), 0)
+    batch = cut(grid, int(grid.step.max())).batch
+    history = (batch.position[:, None] + batch.history).numpy()
+    return history[:people], Site().extend(grid)
+
+
+def cost(forecaster: Forecaster, with_site: bool) -> Scores:
+    """The number of weights, and the median time from positions to paths for PEOPLE on one thread."""
+    history, site = busy_plaza()
+    threads, times = torch.get_num_threads(), []
+    torch.set_num_threads(1)
+    try:
+        for _ in range(REPEATS):
+            started = time.perf_counter()
+            forecaster.predict(history, site=site if with_site else None)
+            times.append(time.perf_counter() - started)
+    finally:
+        torch.set_num_threads(threads)
+    parameters = sum(parameter.numel() for parameter in forecaster.model.parameters())
+    return {"parameters": parameters, "latency_ms": round(1000 * statistics.median(times), 2)}

@@ -1,0 +1,38 @@
+"""Confidence intervals for means over windows that overlap.
+
+One person's windows share most of their steps, and people who walk together err together. So whole people are grouped
+by when they passed, and only the groups are taken as independent (a cluster-robust error, with Student's t).
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import stdtrit
+from torch import Tensor
+
+from pedcast.protocol import HORIZON, OBSERVED, STEP
+
+SPAN = (OBSERVED + HORIZON) * STEP  # seconds to a group: a whole window
+FEWEST = 5  # with fewer groups than this, each person is a group
+
+
+def groups(measured: Mapping[str, Tensor]) -> np.ndarray:
+    """A group's number, from 0 up, for each scored row."""
+    recording, person, time = (measured[name].numpy() for name in ("recording", "person", "time"))
+    who = _numbered(recording, person)
+    middle = (np.bincount(who, time - time.min()) / np.bincount(who))[who]
+    by_time = _numbered(recording, middle // SPAN)
+    return by_time if by_time.max() + 1 >= FEWEST else who
+
+
+def margin(values: np.ndarray, group: np.ndarray) -> float | None:
+    """Half the width of the 95% interval round the mean, or None if there is only one group."""
+    sums = np.bincount(group, values - values.mean())
+    if len(sums) < 2:
+        return None
+    error = np.sqrt(len(sums) / (len(sums) - 1) * (sums**2).sum()) / len(values)
+    return float(stdtrit(len(sums) - 1, 0.975) * error)
+
+
+def _numbered(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.unique(first + 1j * second, return_inverse=True)[1]

@@ -1,0 +1,72 @@
+"""Scores by model and split, as the leaderboard and its Markdown page."""
+
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from pedcast.tables import markdown, pair
+
+Board = dict[str, dict[str, dict[str, float]]]  # {row: {split or "average": {metric: value}}}
+Evaluated = Mapping[tuple[str, str], dict[str, Any]]  # each (model, split)'s scores file
+
+TABLES = (
+    ("Best of 20", "min_ade", "min_fde"),
+    ("Single forecast", "ade", "fde"),
+    ("Best of 20, with fresh noise at each step (as the Gaussian models were published)", "min_ade_stepwise", "min_fde_stepwise"),
+    ("Best of 20, all windows", "min_ade_all", "min_fde_all"),
+    ("Single forecast, all windows", "ade_all", "fde_all"),
+    ("Joint best of 20, all windows", "joint_ade", "joint_fde"),
+)  # fmt: skip
+
+
+def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
+    """The average is the plain mean of the splits, but counts are summed."""
+    board: Board = {}
+    for (_, split), scores in evaluated.items():
+        for row, values in scores.get(part, {}).items():
+            board.setdefault(row, {})[split] = values
+    for splits in board.values():
+        columns = {name: [values[name] for values in splits.values()] for name in next(iter(splits.values()))}
+        splits["average"] = {name: _combine(name, column) for name, column in columns.items()}
+    return {row: {split: _rounded(values) for split, values in splits.items()} for row, splits in board.items()}
+
+
+def page(title: str, board: Board, validation: Board) -> str:
+    sections = [f"# {title}", "ADE / FDE in metres, under the standard window rule unless a heading says otherwise."]
+    if any(row.endswith("+site") for row in validation):
+        sections.append(
+            "A `+site` row also sees the site's earlier tracks, so it is not comparable with published figures."
+        )
+    tables = [(heading, board, ade, fde) for heading, ade, fde in TABLES]
+    for heading, source, ade, fde in [*tables, ("Best of 20 on validation", validation, "min_ade", "min_fde")]:
+        rows = [
+            {"model": row} | {split: pair(values, ade, fde) for split, values in splits.items()}
+            for row, splits in source.items()
+            if ade in splits["average"]
+        ]
+        sections += [f"## {heading}", markdown(rows)] if rows else []
+    if board:
+        rows = [{"model": row} | _qualities(splits["average"]) for row, splits in board.items()]
+        note = "Averages of the splits. Latency is from positions to paths, for 57 people on one thread."
+        sections += ["## Misses, collisions, regions and cost", note, markdown(rows)]
+    return "\n\n".join(sections) + "\n"
+
+
+def _qualities(scores: Mapping[str, float]) -> dict[str, Any]:
+    row = {"missed": f"{scores['miss_rate']:.1%}"}
+    row["collide (truth)"] = f"{scores['collision_rate']:.1%} ({scores['collision_rate_truth']:.1%})"
+    for level in (50, 90):
+        for suffix, when in (("", ""), ("_final", ", last step")):
+            covered, area = scores[f"coverage_{level}{suffix}"], scores[f"area_{level}{suffix}"]
+            row[f"{level}% region{when}"] = f"{covered:.1%} in {area:.2f} m²"
+    return row | {"parameters": f"{scores['parameters']:,}", "latency": f"{scores['latency_ms']:.2f} ms"}
+
+
+def _combine(name: str, column: list[float]) -> float:
+    if name.startswith(("tracks", "windows")):
+        return sum(column)
+    return column[0] if name == "parameters" else fmean(column)
+
+
+def _rounded(values: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(value, 5) for name, value in values.items()}

@@ -1,0 +1,51 @@
+"""Social-STGCNN (Mohamed et al. 2020): one graph block over a normalised Laplacian, then the TXP-CNN.
+
+People are joined by the inverse distance between their moves. docs/models.md lists our departures from the release.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
+from pedcast.scenes.batch import Batch
+from pedcast.scenes.ovd import Vision, displacements
+
+SAME = 1e-5  # metres; moves this close are equal, and get no edge
+PAIRS_AT_ONCE = 50_000  # bounds the memory of the dense matrices
+
+
+def laplacian(moves: Tensor, seen: Tensor) -> Tensor:
+    """The normalised Laplacian (..., people, people) from moves (..., people, 2); the unseen have no edges."""
+    x, y = (axis[..., :, None] - axis[..., None, :] for axis in moves.movedim(-1, 0).contiguous())
+    squared = x * x + y * y
+    adjacency = torch.where((squared > SAME**2) & seen[..., :, None] & seen[..., None, :], squared.rsqrt(), 0)
+    outside = adjacency.sum(-1)
+    scale = (outside + 1).rsqrt()  # the degree includes a self-loop of weight one
+    return (outside.diag_embed() - adjacency) * scale[..., :, None] * scale[..., None, :]
+
+
+class SocialSTGCNN(GaussianModel):
+    Network = Backbone  # type: ignore[assignment]
+
+    def __init__(self, network: Backbone, vision: Vision) -> None:
+        super().__init__(network, vision)
+        self.block = GraphBlock(2, network.temporal)
+        self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
+
+    def prepare(self, batch: Batch) -> Batch:
+        moves, sizes = displacements(batch.history), batch.sizes()
+        pooled, row_sum = torch.empty_like(moves), torch.empty_like(moves[..., 0])
+        start = sizes.cumsum(0) - sizes
+        for size in sizes.unique().tolist():
+            same_size = start[sizes == size, None] + torch.arange(size, device=sizes.device)
+            for rows in same_size.split(max(PAIRS_AT_ONCE // size**2, 1)):
+                group = moves[rows].transpose(1, 2)
+                graph = laplacian(group, batch.seen[rows].transpose(1, 2))
+                pooled[rows], row_sum[rows] = (graph @ group).transpose(1, 2), graph.sum(-1).transpose(1, 2)
+        return batch.adding(pooled=pooled, row_sum=row_sum)
+
+    def encode(self, batch: Batch, pick: Callable[[Tensor], Tensor]) -> Tensor:
+        inputs = displacements(batch.history), batch.context["pooled"], batch.context["row_sum"][..., None]
+        return self.block(*(as_features(pick(x)) for x in inputs))

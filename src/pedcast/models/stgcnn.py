@@ -1,0 +1,132 @@
+"""What Social-STGCNN and OV-SKTGCNN share: graph blocks, the TXP-CNN, and a bivariate Gaussian for each step's move.
+
+Features are (1, channels, time, people), with all of a batch's people along the last axis.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from pedcast.models.contract import Model, Prediction
+from pedcast.models.kan import BottleneckKAN
+from pedcast.models.layers import TimeConv
+from pedcast.models.noise import personal_noise
+from pedcast.protocol import HORIZON, OBSERVED
+from pedcast.scenes.batch import Batch
+from pedcast.settings import Settings
+
+CHANNELS = 5  # two means, two log deviations and a correlation
+
+
+@dataclass(frozen=True)
+class Backbone(Settings):
+    temporal: Literal["plain", "bottleneck-kan"] = "plain"
+    txp_layers: int = 5  # the output layer included
+    mix_people: bool = True  # the published 3x3 kernel, which slides across the person index
+    sampling_seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.txp_layers < 2:
+            raise ValueError(f"txp_layers must be at least 2, not {self.txp_layers}")
+
+
+def as_features(vectors: Tensor) -> Tensor:
+    """(people, time, channels) to (1, channels, time, people)."""
+    return vectors.permute(2, 1, 0).contiguous()[None]
+
+
+class GraphBlock(nn.Module):
+    """One ST-GCN block. Pooling over the graph commutes with its 1x1 convolution, so it comes ready pooled."""
+
+    def __init__(self, channels: int, temporal: str) -> None:
+        super().__init__()
+        self.spatial = TimeConv(channels, CHANNELS)
+        plain = temporal == "plain"
+        over_time = TimeConv(CHANNELS, CHANNELS, 3) if plain else BottleneckKAN(CHANNELS)
+        self.temporal = nn.Sequential(nn.BatchNorm2d(CHANNELS), nn.PReLU(), over_time, nn.BatchNorm2d(CHANNELS))
+        widen = [TimeConv(channels, CHANNELS), nn.BatchNorm2d(CHANNELS)] if channels != CHANNELS else []
+        self.residual, self.activation = nn.Sequential(*widen), nn.PReLU()
+
+    def forward(self, own: Tensor, pooled: Tensor, row_sum: Tensor | None = None) -> Tensor:
+        """`row_sum` is that of the adjacency, which multiplies the convolution's bias; by default one."""
+        spatial = self.spatial(pooled)
+        if row_sum is not None:
+            spatial = spatial + (row_sum - 1) * self.spatial.bias.view(-1, 1, 1)
+        return self.activation(self.temporal(spatial) + self.residual(own))
+
+
+class Extrapolator(nn.Module):
+    """The TXP-CNN, with time as channels: from OBSERVED steps to HORIZON."""
+
+    def __init__(self, layers: int, mix_people: bool) -> None:
+        super().__init__()
+        self.mix_people = mix_people
+        kernel = (3, 3 if mix_people else 1)
+        widths = [OBSERVED] + [HORIZON] * (layers - 1)
+        self.layers = nn.ModuleList(nn.Conv2d(width, HORIZON, kernel, padding=(1, int(mix_people))) for width in widths)
+        self.activations = nn.ModuleList(nn.PReLU() for _ in range(layers - 1))
+
+    def forward(self, features: Tensor, window: Tensor) -> Tensor:
+        """Each step's Gaussian (CHANNELS, people, HORIZON)."""
+        x = features[0].permute(0, 2, 1)
+        if self.mix_people:
+            # An empty column between windows, emptied again after each layer, keeps the kernel from crossing over.
+            opens = window.diff(prepend=window[:1]) != 0
+            column = torch.arange(len(window), device=window.device) + opens.cumsum(0)
+            occupied = x.new_zeros(int(column[-1]) + 1, HORIZON).index_fill(0, column, 1)
+            x = x.new_zeros(CHANNELS, len(occupied), OBSERVED).index_copy(1, column, x)
+        x = x.contiguous()[None].permute(0, 3, 1, 2)  # channels last, which is the quickest to convolve
+        for index, (layer, activation) in enumerate(zip(self.layers, self.activations, strict=False)):
+            change = activation(layer(x))
+            if self.mix_people:
+                change = change * occupied.T[:, None].to(change.dtype)
+            x = x + change if index else change
+        x = self.layers[-1](x).permute(0, 2, 3, 1).squeeze(0).float()
+        return x.index_select(1, column) if self.mix_people else x
+
+
+def gaussian_nll(gaussian: Tensor, moves: Tensor) -> Tensor:
+    """The negative log-likelihood (...) of moves (2, ...) under (CHANNELS, ...), in logs throughout."""
+    mean_x, mean_y, log_x, log_y, raw = gaussian.unbind()
+    rho = raw.tanh()
+    u, v = (moves[0] - mean_x) * (-log_x).exp(), (moves[1] - mean_y) * (-log_y).exp()
+    rest = 1 - rho * rho + 1e-6
+    return (u * u + (v - rho * u) ** 2 / rest + rest.log()) / 2 + log_x + log_y + math.log(2 * math.pi)
+
+
+class GaussianModel(Model):
+    """Subclasses give `encode`."""
+
+    network: Backbone
+    extrapolator: Extrapolator
+
+    def encode(self, batch: Batch, pick: Callable[[Tensor], Tensor]) -> Tensor:
+        """The graph blocks' features of the people whose rows `pick` selects from a tensor."""
+        raise NotImplementedError
+
+    def loss(self, batch: Batch, future: Tensor) -> Tensor:
+        rows = (~future[:, 0, 0].isnan()).nonzero()[:, 0]
+        if self.network.mix_people:
+            gaussian = self.extrapolator(self.encode(batch, lambda x: x), batch.window).index_select(1, rows)
+        else:
+            gaussian = self.extrapolator(self.encode(batch, lambda x: x.index_select(0, rows)), batch.window[rows])
+        path = future[rows].permute(2, 0, 1).contiguous()
+        moves = path - nn.functional.pad(path[..., :-1], (1, 0))
+        known = ~moves[0].isnan()
+        return (gaussian_nll(gaussian, moves.nan_to_num()) * known).sum() / known.sum()
+
+    def forecast(self, batch: Batch) -> Prediction:
+        mean_x, mean_y, log_x, log_y, raw = self.extrapolator(self.encode(batch, lambda x: x), batch.window)[:, :, None]
+        rho, scale_x, scale_y = raw.tanh(), log_x.clamp(max=3).exp(), log_y.clamp(max=3).exp()
+
+        def walk(u: Tensor, v: Tensor) -> Tensor:
+            x, y = mean_x + scale_x * u, mean_y + scale_y * (rho * u + (1 - rho * rho).sqrt() * v)
+            return torch.stack([x.cumsum(-1), y.cumsum(-1)], dim=-1)
+
+        u, v = personal_noise(batch.history, self.network.sampling_seed, 2, HORIZON).unbind(2)
+        best = torch.stack([mean_x, mean_y], dim=-1)[:, 0].cumsum(1)
+        return Prediction.from_samples(walk(u[..., :1], v[..., :1]), best, stepwise=walk(u, v))

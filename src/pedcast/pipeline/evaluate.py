@@ -1,0 +1,40 @@
+"""The evaluate stage: one trained model's scores on its validation part and its test recordings, and a figure."""
+
+from pathlib import Path
+
+from pedcast.errors import UserError
+from pedcast.evaluation.cost import cost
+from pedcast.evaluation.examples import draw_examples
+from pedcast.evaluation.metrics import Scores, both_rules, measure_rows
+from pedcast.files import write_json
+from pedcast.forecaster import Forecaster
+from pedcast.models.contract import Model
+from pedcast.models.folder import SCORES, fingerprint
+from pedcast.pipeline.params import Params
+from pedcast.pipeline.train import recordings
+from pedcast.scenes.splits import split_in_time
+from pedcast.scenes.windows import Windows, join_windows
+
+
+def score_rows(name: str, model: Model, windows: Windows) -> dict[str, Scores]:
+    if not windows.scored.any():
+        raise UserError("Nobody in the test recordings is in view for 8 seconds on end, so there is nothing to score.")
+    return {row: both_rules(measured) for row, measured in measure_rows(name, model, windows).items()}
+
+
+def evaluate(params: Params, name: str, split: str) -> Path:
+    params.job(name, split)
+    forecaster, folder = Forecaster.load(params.layout.model(name, split)), params.layout.scores(name, split)
+    model = forecaster.model
+    parts = {"validation": split_in_time(recordings(params, params.data.trained_on(split), model.needs)).validation}
+    if tested := params.data.splits[split]:
+        parts["test"] = join_windows([recording.windows for recording in recordings(params, tested, model.needs)])
+    scores = {part: score_rows(name, model, windows) for part, windows in parts.items()}
+    for row in scores["validation"]:
+        costs = cost(forecaster, with_site=row != name)
+        for rows in scores.values():
+            rows[row] |= costs
+    part, windows = parts.popitem()
+    draw_examples(forecaster, windows, f"{name} on {params.dataset}, {split}: {part} windows", folder / "forecasts.png")
+    write_json(folder / SCORES, {"model": fingerprint(params.layout.model(name, split))} | scores)
+    return folder

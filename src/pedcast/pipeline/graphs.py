@@ -1,0 +1,21 @@
+"""The graphs stage: each recording's windows, OVD graph and site memory, computed once for all the splits."""
+
+import numpy as np
+import pandas as pd
+
+from pedcast.files import read_json
+from pedcast.pipeline.params import Params
+from pedcast.scenes.splits import Recording
+from pedcast.scenes.storage import save_recording
+from pedcast.scenes.windows import windows_of
+from pedcast.tracks.resample import Samples
+
+
+def graphs(params: Params) -> None:
+    folder, vision = params.layout.folder("tracks"), params.checked_vision()
+    cuts = read_json(folder / "validation_from.json")
+    for name, table in pd.read_parquet(folder / "tracks.parquet").groupby("recording", observed=True):
+        person = pd.factorize(table["id"])[0].astype(np.int64)
+        samples = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy())
+        windows = windows_of(samples, ("edges", "recalled"), vision)
+        save_recording(Recording(windows, samples, cuts[name]), params.layout.recording(str(name)))

@@ -1,0 +1,185 @@
+"""params.yaml, checked on entry. The models' blocks need torch, so they are checked only when a job is made."""
+
+import difflib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import StringConstraints, TypeAdapter, ValidationError
+
+from pedcast.errors import UserError
+from pedcast.models import model_class
+from pedcast.project import Layout, root
+from pedcast.settings import Settings
+from pedcast.tracks.sources.fetch import Sources
+
+if TYPE_CHECKING:
+    from pedcast.scenes.ovd import Vision
+    from pedcast.training.job import Job
+
+T = TypeVar("T")
+NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"  # it becomes part of paths, stage names and MLflow queries
+Name = Annotated[str, StringConstraints(pattern=NAME)]
+Metric = Literal["min_ade", "min_fde", "ade", "fde"]
+
+
+@dataclass(frozen=True)
+class Reading(Settings):
+    """The options of `read_tracks`."""
+
+    fps: float | None = None
+    unit: str | None = None
+    scale: float | None = None
+    homography: str | None = None  # a file beside the recordings
+    format: str | None = None
+    columns: str | None = None
+    strict: bool = True
+
+
+@dataclass(frozen=True)
+class Simulation(Settings):
+    seed: int
+    seconds: float
+    people: int = 12
+
+
+@dataclass(frozen=True)
+class RecordingParams(Settings):
+    file: str | None = None  # by default its name with .txt
+    sha256: str | None = None  # pinned files are fetched; the others are the user's own
+    simulate: Simulation | None = None
+    validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
+    reading: Reading | None = None  # in place of the dataset's
+
+
+@dataclass(frozen=True)
+class Dataset(Settings):
+    recordings: dict[Name, RecordingParams]
+    splits: dict[Name, list[str]]  # the recordings that each split tests on; it trains on the others
+    reading: Reading = Reading()
+    sources: Sources = Sources()
+
+    def __post_init__(self) -> None:
+        for split, tested in self.splits.items():
+            if unknown := set(tested) - set(self.recordings):
+                raise ValueError(f"the split {split} names {', '.join(sorted(unknown))}, which is not a recording")
+            if set(tested) == set(self.recordings):
+                raise ValueError(f"the split {split} leaves no recording to train on")
+
+    def file(self, name: str) -> str:
+        return self.recordings[name].file or f"{name}.txt"
+
+    def trained_on(self, split: str) -> list[str]:
+        return sorted(set(self.recordings) - set(self.splits[split]))
+
+
+@dataclass(frozen=True)
+class Run(Settings):
+    models: list[str]
+    splits: list[str]
+
+
+@dataclass(frozen=True)
+class ModelParams(Settings):
+    network: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Promotion(Settings):
+    metric: Metric = "min_ade"
+
+
+@dataclass(frozen=True)
+class Params(Settings):
+    dataset: Name
+    run: Run
+    datasets: dict[Name, Dataset]
+    models: dict[Name, ModelParams]
+    vision: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    device: Annotated[str, StringConstraints(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    mirror: str | None = None
+    promotion: Promotion = Promotion()
+
+    def __post_init__(self) -> None:
+        _among(self.dataset, self.datasets, "datasets")
+        for model in self.run.models:
+            _among(model, self.models, "models")
+        for split in self.run.splits:
+            _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
+        if "eth" in self.dataset.lower() and "ucy" in self.dataset.lower() and self.simulated:
+            raise ValueError("a simulated crowd may not carry ETH/UCY's name")
+
+    @property
+    def data(self) -> Dataset:
+        return self.datasets[self.dataset]
+
+    @property
+    def simulated(self) -> bool:
+        return any(recording.simulate for recording in self.data.recordings.values())
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.dataset)
+
+    def checked_vision(self) -> "Vision":
+        from pedcast.scenes.ovd import Vision
+
+        return checked(Vision, self.vision, "vision")
+
+    def job(self, model: str, split: str) -> "Job":
+        from pedcast.training.job import Job
+        from pedcast.training.settings import Training
+
+        _among(model, self.models, "models")
+        _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
+        network = checked(model_class(model).Network, self.models[model].network, f"models.{model}.network")
+        training = checked(Training, self.models[model].training, f"models.{model}.training")
+        return Job(model, self.dataset, split, self.seed, network, self.checked_vision(), training)
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except FileNotFoundError:
+        raise UserError(f"There is no {path} here. Run this from the project's folder, or give its path.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {error}") from None
+
+
+def load_params(path: Path) -> Params:
+    return checked(Params, read_yaml(path), "")
+
+
+def promotion_metric(given: str | None) -> Metric:
+    """The metric that was asked for; failing that the project's, or outside a project the default."""
+    path = root() / "params.yaml"
+    written = read_yaml(path) if given is None and path.is_file() else None
+    block = {"metric": given} if given else written.get("promotion", {}) if isinstance(written, dict) else {}
+    return checked(Promotion, block, "promotion").metric
+
+
+def checked(kind: type[T], value: Any, where: str) -> T:
+    """`value` as the dataclass `kind`, or one message that names every wrong parameter."""
+    adapter = TypeAdapter(kind)
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        schema = adapter.json_schema()
+        known = {name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", {})}
+        faults = []
+        for fault in error.errors():
+            name = ".".join(filter(None, [where, *map(str, fault["loc"])])) or "the parameters"
+            if fault["type"] == "unexpected_keyword_argument":
+                close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
+                faults.append(f"{name} is not a parameter." + "".join(f" Did you mean {word}?" for word in close))
+            else:
+                faults.append(f"{name}: {fault['msg'].removeprefix('Value error, ')}")
+        raise UserError("\n".join(faults)) from None
+
+
+def _among(name: str, known: dict[str, Any], where: str) -> None:
+    if name not in known:
+        raise UserError(f"{name!r} is not among {where}, which has {', '.join(known)}.")

@@ -1,0 +1,38 @@
+"""The report stage: every model's scores as the leaderboard, its page and its plots."""
+
+from collections.abc import Sequence
+
+from pedcast.errors import UserError
+from pedcast.evaluation.leaderboard import Evaluated, leaderboard, page
+from pedcast.files import read_json, write_json, write_text
+from pedcast.models.folder import SCORES, scored_as_it_is
+from pedcast.pipeline.params import Params
+from pedcast.project import Layout
+
+HEADLINE = ("min_ade", "min_fde", "ade", "fde")
+
+
+def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) -> Evaluated:
+    pairs = [(model, split) for model in models for split in splits]
+    for pair in pairs:
+        if not scored_as_it_is(layout.model(*pair), layout.scores(*pair)):
+            raise UserError(f"{layout.model(*pair)} has no up-to-date scores. Run pedcast evaluate {' '.join(pair)}.")
+    return {pair: read_json(layout.scores(*pair) / SCORES) for pair in pairs}
+
+
+def report(params: Params) -> dict[str, dict[str, float]]:
+    """Write the reports and return the headline averages: on test recordings, or with none, on validation."""
+    from pedcast.evaluation.charts import by_horizon, draw_leaderboard
+
+    layout, folder = params.layout, params.layout.folder("reports")
+    evaluated = read_scores(layout, params.run.models, params.run.splits)
+    board, validation = leaderboard(evaluated), leaderboard(evaluated, "validation")
+    title = f"Leaderboard: {params.dataset}{' (a simulated crowd)' * params.simulated}"
+    shown, prefix = (board, "") if board else (validation, "val_")
+    headline = {row: {prefix + name: splits["average"][name] for name in HEADLINE} for row, splits in shown.items()}
+    write_json(folder / "leaderboard.json", board)
+    write_json(folder / "leaderboard-averages.json", headline)
+    write_text(folder / "leaderboard.md", page(title, board, validation))
+    write_json(folder / "horizon.json", by_horizon(shown))
+    draw_leaderboard(shown, title + " on validation" * (not board), folder / "leaderboard.png")
+    return headline

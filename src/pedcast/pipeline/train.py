@@ -1,0 +1,33 @@
+"""The check and train stages."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from pedcast.files import write_json
+from pedcast.models import model_class
+from pedcast.pipeline.params import Params
+from pedcast.project import checkpoints
+from pedcast.scenes.splits import Recording, split_in_time
+from pedcast.scenes.storage import load_recording
+from pedcast.scenes.windows import Need
+from pedcast.training.code import code_hashes
+from pedcast.training.job import run_job
+
+
+def check(params: Params) -> None:
+    """Refuse a wrong parameter before any training starts, and note the code that each model's stages depend on."""
+    for model in params.models:
+        params.job(model, params.run.splits[0])
+    for model in params.run.models:
+        write_json(params.layout.folder("code") / f"{model}.json", code_hashes(model))
+
+
+def recordings(params: Params, names: Collection[str], needs: Collection[Need]) -> list[Recording]:
+    return [load_recording(params.layout.recording(name), needs) for name in names]
+
+
+def train(params: Params, model: str, split: str, report: Callable[[Path], None]) -> Path:
+    job, folder = params.job(model, split), params.layout.model(model, split)
+    data = split_in_time(recordings(params, params.data.trained_on(split), model_class(model).needs))
+    run_job(job, data, folder, params.device, checkpoints(), report)
+    return folder

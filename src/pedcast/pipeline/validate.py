@@ -1,0 +1,54 @@
+"""The validate stage: a dataset's files into one typed track table and a short report, or every fault at once."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from pedcast.errors import UserError
+from pedcast.files import atomic, write_json, write_text
+from pedcast.pipeline.params import Params
+from pedcast.project import root
+from pedcast.tables import markdown
+from pedcast.tracks.read import read_tracks
+from pedcast.tracks.summary import inspect
+from pedcast.tracks.table import Tracks
+
+
+def validate(params: Params) -> None:
+    tracks, cuts, faults = {}, {}, []
+    for name, recording in params.data.recordings.items():
+        try:
+            tracks[name] = _read(params, name)
+            given = recording.validation_from
+            cuts[name] = tracks[name].samples().last_fifth() if given is None else tracks[name].clock.to_seconds(given)
+        except UserError as error:
+            faults.append(str(error))
+    if faults:
+        raise UserError("\n".join([*faults, "Nothing was written."]))
+
+    tables = [one.table.assign(recording=name) for name, one in tracks.items()]
+    table = pd.concat(tables, ignore_index=True).astype({"recording": "category", "id": "category"})
+    folder = params.layout.folder("tracks")
+    with atomic(folder / "tracks.parquet") as scratch:
+        table[["recording", "id", "time", "x", "y"]].to_parquet(scratch, index=False)
+    write_json(folder / "validation_from.json", cuts)
+
+    shown = ("rows", "people", "duration_s", "rate_hz", "median_speed", "p95_speed", "gaps")
+    summaries = {name: inspect(one) for name, one in tracks.items()}
+    rows = [{"recording": name} | {key: summary[key] for key in shown} for name, summary in summaries.items()]
+    notes = [f"- `{name}`: {'; '.join(one.notes)}" for name, one in tracks.items()]
+    text = [f"# Data: {params.dataset}", "Speeds are in m/s.", markdown(rows, digits=2), "\n".join(notes)]
+    write_text(params.layout.folder("reports") / "data.md", "\n\n".join(text) + "\n")
+
+
+def _read(params: Params, name: str) -> Tracks:
+    recording = params.data.recordings[name]
+    # Git ignores the user's own files, so the temporary copy that an experiment runs in does not have them.
+    own = Path(os.path.relpath(root() / params.layout.folder("own")))
+    folder = params.layout.folder("raw") if recording.sha256 or recording.simulate else own
+    options = asdict(recording.reading or params.data.reading)
+    if options["homography"]:
+        options["homography"] = own / options["homography"]
+    return read_tracks(folder / params.data.file(name), **options)

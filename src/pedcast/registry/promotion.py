@@ -1,0 +1,133 @@
+"""Choosing champions. Both models are loaded and scored afresh on one set of validation windows."""
+
+import getpass
+import json
+import math
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from pedcast.errors import UserError
+from pedcast.evaluation.metrics import average, measure
+from pedcast.models.folder import MARKS, VALIDATION
+from pedcast.models.saved import Saved, load_model
+from pedcast.registry.store import Store
+from pedcast.registry.versions import CHAMPION, EVENT, champion, events, fetch_model, fetch_validation, find, versions
+from pedcast.scenes.storage import data_hash, load_tensors, load_windows
+from pedcast.scenes.windows import Windows
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One version's validation data."""
+
+    windows: Windows
+    marks: np.ndarray
+    hash: str
+
+    def score(self, saved: Saved, metric: str) -> float:
+        return average(measure(saved.model, self.windows))[metric]
+
+
+def promote(store: Store, name: str, which: str, metric: str, force: bool = False, note: str = "") -> dict[str, Any]:
+    """Make a version the champion if it beats the present one on its own validation data. Returns the record."""
+    version, holder = find(store, name, which), champion(store, name)
+    if str(version.version) == holder:
+        raise UserError(f"Version {holder} is already the champion of {name}.")
+    candidate = _load(store, version)
+    record: dict[str, Any] = {"reason": "there was no champion"}
+    if holder:
+        try:
+            exam, rival = _exam(store, version), _load(store, find(store, name, holder))
+            ours, theirs = exam.score(candidate, metric), exam.score(rival, metric)
+            result = f"{metric} {ours:.4f} against the champion's {theirs:.4f} on validation data {exam.hash}"
+            record = {"reason": result, "metric": metric, "score": ours, "replaced_score": theirs, "data": exam.hash}
+            for who, saved in (("candidate", candidate), ("champion", rival)):
+                if seen := saved.has_seen(exam.marks):
+                    raise UserError(f"The {who} trained on {seen:,} of the validation samples, which spoils {result}.")
+            if not ours < theirs:
+                raise UserError(f"Version {version.version} is no better: {result}.")
+        except UserError as objection:
+            if not force:
+                raise UserError(f"{objection} Nothing was changed; --force promotes it all the same.") from None
+            record["reason"] = f"forced. {objection}"
+    return _crown(store, version, holder, "promote", record | {"note": note})
+
+
+def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
+    """Undo the latest promotion that still stands. Each further rollback goes one further back."""
+    holder, standing = str(find(store, name, CHAMPION).version), []
+    for event in events(store, name):
+        standing = standing[:-1] if event["action"] == "rollback" else [*standing, event]
+    # An alias that was moved in the MLflow UI left no record, so the last recorded champion is the one before it.
+    earlier = [str(number) for event in standing for number in (event["replaced"], event["version"]) if number]
+    while earlier and earlier[-1] == holder:
+        earlier.pop()
+    if not earlier:
+        raise UserError(f"{name} has no earlier champion to go back to.")
+    version = find(store, name, earlier[-1])
+    _load(store, version)
+    return _crown(store, version, holder, "rollback", {"reason": "it was the champion before", "note": note})
+
+
+def crown_best(store: Store, name: str, metric: str) -> dict[str, Any] | None:
+    """Give a model with no champion the best of its versions, on the newest one's validation data."""
+    known = versions(store, name)
+    exam, scores = _exam(store, known[max(known, key=int)]), {}
+    for number, version in known.items():
+        try:
+            saved = _load(store, version)
+        except UserError as error:
+            print(error, file=sys.stderr)
+            continue
+        if not saved.has_seen(exam.marks) and math.isfinite(score := exam.score(saved, metric)):
+            scores[number] = score
+    if not scores:
+        return None
+    best = min(scores, key=scores.__getitem__)
+    reason = f"the lowest {metric} of {len(scores)} versions, {scores[best]:.4f} on validation data {exam.hash}"
+    record = {"reason": reason, "metric": metric, "score": scores[best], "data": exam.hash}
+    return _crown(store, known[best], None, "register", record)
+
+
+def _crown(store: Store, version: ModelVersion, holder: str | None, action: str, why: dict[str, Any]) -> dict[str, Any]:
+    name, now = version.name, datetime.now(UTC).isoformat(timespec="seconds")
+    event = {"time": now, "user": getpass.getuser(), "action": action, "version": int(version.version)}
+    event |= {"replaced": holder and int(holder)} | {key: value for key, value in why.items() if value != ""}
+    if len(record := json.dumps(event)) > 4000:
+        raise UserError("The note is too long to keep. Shorten it to a few sentences.")
+    if champion(store, name) != holder:
+        raise UserError(f"Someone else changed the champion of {name} meanwhile. Try again.")
+    store.client.set_registered_model_alias(name, CHAMPION, version.version)
+    store.client.set_registered_model_tag(name, f"{EVENT}{len(events(store, name)) + 1:05}", record)
+    return event
+
+
+@contextmanager
+def _reading(version: ModelVersion, failure: str) -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(scratch)
+    except (UserError, MlflowException, OSError) as error:
+        raise UserError(f"Version {version.version} of {version.name} {failure}: {error}") from error
+
+
+def _load(store: Store, version: ModelVersion) -> Saved:
+    with _reading(version, "does not load") as scratch:
+        return load_model(fetch_model(store, version, scratch))
+
+
+def _exam(store: Store, version: ModelVersion) -> Exam:
+    with _reading(version, "has no validation data to compare on") as scratch:
+        folder = fetch_validation(store, version, scratch)
+        windows = load_windows(folder / VALIDATION)
+        return Exam(windows, load_tensors(folder / MARKS)[0]["validation"].numpy(), data_hash(windows))

@@ -1,0 +1,72 @@
+"""A model as an MLflow pyfunc: a table of tracks in, a table of forecasts out.
+
+Stored models name `pedcast.registry.pyfunc.TrackModel`, so that name must stay.
+"""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+from pedcast.errors import UserError
+from pedcast.forecaster import Forecaster
+from pedcast.models.folder import PORTABLE
+from pedcast.tasks.output import column_names
+from pedcast.tasks.predict import predict
+from pedcast.tracks.read import read_tracks
+
+SCRIPT = """\
+import mlflow
+
+from pedcast.registry.pyfunc import TrackModel
+
+mlflow.models.set_model(TrackModel())
+"""
+NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "torch")
+
+
+class TrackModel(mlflow.pyfunc.PythonModel):
+    def load_context(self, context: Any) -> None:
+        self.forecaster = Forecaster.load(Path(context.artifacts["model"]))
+
+    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on type hints
+        params = params or {}
+        try:
+            at = params.get("at") or None
+            tracks = read_tracks(pd.DataFrame(model_input))
+            return predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True)).table()
+        except UserError as error:
+            raise MlflowException(str(error), BAD_REQUEST) from None
+
+
+def save_pyfunc(folder: Path, target: Path) -> None:
+    """Write a pyfunc from code, with no pickle. It carries pedcast's source, so that it serves where that is absent."""
+    inputs = Schema([ColSpec(AnyType(), "id"), *(ColSpec(AnyType(), name) for name in ("time", "x", "y"))])
+    kinds = {"id": "string", "step": "long"}
+    outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time")])
+    options = ParamSchema([ParamSpec("at", "string", ""), ParamSpec("site_memory", "boolean", True)])
+    with tempfile.TemporaryDirectory() as name:
+        script, model, code = (Path(name, part) for part in ("track_model.py", "model", "pedcast"))
+        script.write_text(SCRIPT)
+        model.mkdir()
+        for file in PORTABLE:
+            shutil.copyfile(folder / file, model / file)
+        shutil.copytree(Path(__file__).parents[1], code, ignore=shutil.ignore_patterns("shipped", "cli", "__pycache__"))
+        mlflow.pyfunc.save_model(
+            target,
+            python_model=str(script),
+            artifacts={"model": str(model)},
+            code_paths=[str(code)],
+            signature=ModelSignature(inputs, outputs, options),
+            # Inferred requirements would name a local build such as 2.13.0+cpu, which pip cannot find.
+            pip_requirements=[f"{package}=={version(package).partition('+')[0]}" for package in NEEDS],
+        )

@@ -1,0 +1,115 @@
+"""Runs. The files on disk are the truth: `log_folder` adds whatever the store lacks of a model's folder."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from pedcast.files import read_json, short_hash
+from pedcast.models.folder import CONFIG, HISTORY, SCORES, fingerprint, read_config
+from pedcast.registry.store import Store, every_page
+
+PREFIXES = {"test": "", "validation": "val_", "start": "start_val_"}
+STEP_ERROR = "error_step_"
+SHOWN = ("min_ade", "min_fde", "ade", "fde", "val_min_ade")
+
+
+def log_folder(store: Store, folder: Path, scores: Path | None = None) -> str:
+    """Log a model's folder, finished or still training, and its folder of scores. Returns the run's id."""
+    config, history, finished = read_config(folder), read_json(folder / HISTORY), fingerprint(folder)
+    experiment = store.experiment(config["dataset"])
+    logged = store.runs([experiment], fingerprint=finished) if finished else []
+    opened = [run for run in store.runs([experiment], job=history["job"]) if "pedcast.fingerprint" not in run.data.tags]
+    if logged and opened:  # training again gave the very same weights
+        store.client.delete_run(opened[0].info.run_id)
+    run = (logged or opened or [None])[0] or _open_run(store, experiment, config, history)
+    tags, run_id = run.data.tags, run.info.run_id
+
+    if new := history["epochs"][int(tags.get("pedcast.epochs", 0)) :]:
+        points = [(f"curve/{key}", x, int(e["epoch"])) for e in new for key, x in e.items() if key != "epoch"]
+        _log(store, run_id, points, epochs=str(len(history["epochs"])))
+    if finished and not logged:
+        _log(store, run_id, [("training_seconds", sum(epoch["seconds"] for epoch in history["epochs"]), 0)])
+        for file in (CONFIG, HISTORY):
+            store.client.log_artifact(run_id, str(folder / file))
+        store.client.set_terminated(run_id)
+        _log(store, run_id, [], fingerprint=finished)
+    if scores:
+        parts = read_json(scores / SCORES)
+        if tags.get("pedcast.scores") != short_hash(parts):
+            store.client.log_artifacts(run_id, str(scores))
+            points = [
+                point
+                for part, prefix in PREFIXES.items()
+                for row, values in parts.get(part, {}).items()
+                for point in _points(values, prefix + "site_" * row.endswith("+site"))
+            ]
+            _log(store, run_id, points, scores=short_hash(parts))
+    return run_id
+
+
+def log_summary(store: Store, row: str, average: Mapping[str, float], folders: list[Path], figures: list[Path]) -> None:
+    """One run for a leaderboard row, with its average over the splits, so that models compare in one table."""
+    config, members = read_config(folders[0]), short_hash([row, *map(fingerprint, folders)])
+    experiment = store.experiment(config["dataset"])
+    config = {name: value for name, value in config.items() if name != "data"} | {"model": row, "split": "average"}
+    found = store.runs([experiment], summary=members)
+    run = found[0] if found else _open_run(store, experiment, config, read_json(folders[0] / HISTORY), members)
+    if run.data.tags.get("pedcast.scores") != short_hash(average):
+        for figure in figures:
+            store.client.log_artifact(run.info.run_id, str(figure))
+        store.client.set_terminated(run.info.run_id)
+        _log(store, run.info.run_id, _points(average, ""), scores=short_hash(average))
+
+
+def list_runs(store: Store, dataset: str | None, model: str | None, split: str | None) -> list[dict[str, Any]]:
+    """The runs that pedcast has logged, newest first. A filter that is None passes everything."""
+    experiments = [e.experiment_id for e in every_page(store.client.search_experiments) if dataset in (None, e.name)]
+    return [
+        {"run": run.info.run_id, "name": run.info.run_name, "dataset": run.data.params["dataset"]}
+        | {"status": run.info.status, "started": moment(run.info.start_time)}
+        | {metric: run.data.metrics.get(metric) for metric in SHOWN}
+        for run in store.runs(experiments)
+        if "pedcast.kind" in run.data.tags and "dataset" in run.data.params
+        if model in (None, run.data.params["model"]) and split in (None, run.data.params["split"])
+    ]
+
+
+def moment(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(milliseconds / 1000))
+
+
+def _open_run(store: Store, experiment: str, config: dict, history: dict, summary: str | None = None) -> Run:
+    tags = {"pedcast.kind": "summary" if summary else "training", "pedcast.device": history["device"]}
+    tags |= {"pedcast.summary": summary} if summary else {"pedcast.job": history["job"]}
+    tags |= {"mlflow.source.git.commit": history["commit"]} if history["commit"] else {}
+    name = f"{config['model']} {'fine-tuned' if config['parent'] else config['split']}"
+    run = store.client.create_run(experiment, tags=tags, run_name=name)
+    store.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in _flat(config).items()])
+    return run
+
+
+def _points(scores: Mapping[str, float], prefix: str) -> list[tuple[str, float, int]]:
+    """Scores as (name, value, step). The errors by horizon become one curve."""
+    return [
+        (f"{prefix}error_by_step", value, int(name[-2:])) if name.startswith(STEP_ERROR) else (prefix + name, value, 0)
+        for name, value in scores.items()
+    ]
+
+
+def _log(store: Store, run_id: str, points: list[tuple[str, float, int]], **done: str) -> None:
+    """Log the points, then the tags that say so: a process killed in between logs them again."""
+    now = int(time.time() * 1000)
+    if points:
+        store.client.log_batch(run_id, [Metric(name, value, now, step) for name, value, step in points])
+    if done:
+        store.client.log_batch(run_id, tags=[RunTag(f"pedcast.{name}", value) for name, value in done.items()])
+
+
+def _flat(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in config.items():
+        flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat

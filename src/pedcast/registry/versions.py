@@ -1,0 +1,129 @@
+"""Registered models: a trained model's folder in, a version out, and back."""
+
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from mlflow.artifacts import download_artifacts
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+
+from pedcast.errors import UserError
+from pedcast.models.folder import CONFIG, MARKS, VALIDATION, fingerprint, read_config
+from pedcast.registry.runs import moment
+from pedcast.registry.store import Store, every_page, open_store
+
+CHAMPION = "champion"
+EVENT = "pedcast.event."  # followed by a number: the tags of a registered model that record its promotions
+FOLDER = "artifacts/model"  # where a pyfunc keeps the model's own folder
+
+
+def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str, bool]:
+    """The registered name and version of a finished model, and whether this call made it."""
+    config, mark = read_config(folder), fingerprint(folder)
+    name = f"{config['dataset']}-{config['split']}"
+    if found := store.client.search_model_versions(f"name = '{name}' AND tags.`pedcast.fingerprint` = '{mark}'"):
+        return name, str(found[0].version), False
+
+    from pedcast.registry.pyfunc import save_pyfunc
+
+    with tempfile.TemporaryDirectory() as scratch:
+        save_pyfunc(folder, Path(scratch, "model"))
+        store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
+    # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
+    for file in (VALIDATION, MARKS):
+        store.client.log_artifact(run_id, str(folder / file), "validation")
+    if not store.client.search_registered_models(f"name = '{name}'"):
+        store.client.create_registered_model(name)
+    tags = {"pedcast.fingerprint": mark, "model": config["model"], "validation_data": config["data"]["validation"]}
+    source = f"{store.client.get_run(run_id).info.artifact_uri}/model"
+    return name, str(store.client.create_model_version(name, source, run_id, tags).version), True
+
+
+def registered(store: Store, name: str) -> RegisteredModel:
+    models = {model.name: model for model in every_page(store.client.search_registered_models)}
+    if name not in models:
+        raise UserError(f"No model is registered as {name!r}. The registered ones are: {', '.join(models) or 'none'}.")
+    return store.client.get_registered_model(name)
+
+
+def versions(store: Store, name: str) -> dict[str, ModelVersion]:
+    """A registered model's versions by number, oldest first."""
+    found = every_page(store.client.search_model_versions, f'name = "{registered(store, name).name}"')
+    return {str(version.version): version for version in sorted(found, key=lambda version: int(version.version))}
+
+
+def find(store: Store, name: str, which: str) -> ModelVersion:
+    """A version by its number, by an alias, or "latest"."""
+    known = versions(store, name)
+    number = str(
+        registered(store, name).aliases.get(which, max(known, key=int, default="") if which == "latest" else which)
+    )
+    if number not in known:
+        cure = f"Its versions are {', '.join(known)}; pedcast models promote {name} VERSION makes one the champion."
+        raise UserError(f"{name} has no version or alias {which!r}. {cure}")
+    return known[number]
+
+
+def fetch_model(store: Store, version: ModelVersion, scratch: Path) -> Path:
+    """Copy a version's own folder, without the code that its pyfunc carries, under `scratch`."""
+    source = store.client.get_model_version_download_uri(version.name, version.version)
+    return _fetch(store, f"{source}/{FOLDER}", scratch, CONFIG)
+
+
+def fetch_validation(store: Store, version: ModelVersion, scratch: Path) -> Path:
+    """Copy the folder with a version's validation windows and marks under `scratch`."""
+    source = store.client.get_model_version_download_uri(version.name, version.version)
+    return _fetch(store, f"{source.removesuffix('/model')}/validation", scratch, VALIDATION)
+
+
+def download(reference: str, scratch: Path) -> Path:
+    """The folder of "models:/NAME@ALIAS" or "models:/NAME/VERSION", copied under `scratch`."""
+    if not (match := re.fullmatch(r"models:/([^/@]+)[/@]([^/@]+)", reference)):
+        raise UserError(f"{reference} must look like models:/NAME@champion or models:/NAME/VERSION.")
+    with open_store(create=False) as store:
+        return fetch_model(store, find(store, *match.groups()), scratch)
+
+
+def champion(store: Store, name: str) -> str | None:
+    version = store.client.get_registered_model(name).aliases.get(CHAMPION)
+    return None if version is None else str(version)
+
+
+def events(store: Store, name: str) -> list[dict[str, Any]]:
+    """Who replaced whom as champion and why, oldest first."""
+    tags = store.client.get_registered_model(name).tags
+    return [json.loads(tags[key]) for key in sorted(tags) if key.startswith(EVENT)]
+
+
+def list_models(store: Store) -> list[dict[str, Any]]:
+    rows = []
+    for model in every_page(store.client.search_registered_models):
+        known, best = versions(store, model.name), champion(store, model.name)
+        about = _about(store, known[best]) if best else {}
+        row = {"name": model.name, "versions": len(known), CHAMPION: about.get("version")}
+        rows.append(row | {key: about.get(key) for key in ("model", "val_min_ade", "val_min_fde")})
+    return rows
+
+
+def show_model(store: Store, name: str) -> dict[str, Any]:
+    known, best = versions(store, name), champion(store, name)
+    rows = [_about(store, version) | {CHAMPION: number == best} for number, version in known.items()]
+    return {"name": name, CHAMPION: best and int(best), "versions": rows, "history": events(store, name)}
+
+
+def _about(store: Store, version: ModelVersion) -> dict[str, Any]:
+    metrics = store.client.get_run(version.run_id).data.metrics if version.run_id else {}
+    return (
+        {"version": int(version.version), "model": version.tags.get("model")}
+        | {name: metrics.get(name) for name in ("val_min_ade", "val_min_fde", "val_ade")}
+        | {"validation_data": version.tags.get("validation_data"), "created": moment(version.creation_timestamp)}
+    )
+
+
+def _fetch(store: Store, uri: str, scratch: Path, expected: str) -> Path:
+    folder = Path(download_artifacts(uri, dst_path=tempfile.mkdtemp(dir=scratch), tracking_uri=store.uri))
+    if not (folder / expected).is_file():
+        raise UserError(f"The store has no {expected} at {uri}.")
+    return folder

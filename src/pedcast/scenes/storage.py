@@ -1,0 +1,71 @@
+"""Windows and recordings as safetensors files."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from pedcast.errors import UserError
+from pedcast.files import atomic
+from pedcast.scenes.batch import Batch
+from pedcast.scenes.splits import Recording
+from pedcast.scenes.windows import LABELS, Need, Windows, bare
+from pedcast.tracks.resample import Samples
+
+
+def save_tensors(tensors: dict[str, Tensor], path: Path, note: str | None = None) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(_to_bytes(tensors, note))
+
+
+def load_tensors(path: Path, skip: tuple[str, ...] = ()) -> tuple[dict[str, Tensor], str]:
+    """The tensors whose names start with none of `skip`, and the note that was saved with them."""
+    try:
+        with safe_open(path, "pt") as file:
+            # Copies, so that nothing stays mapped to a file that may be replaced.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys() if not name.startswith(skip)}  # noqa: SIM118
+            return tensors, (file.metadata() or {}).get("note", "")
+    except (SafetensorError, FileNotFoundError) as error:
+        raise UserError(f"{path} is missing or damaged ({error}). Restore it, or make it again: dvc repro.") from error
+
+
+def data_hash(windows: Windows) -> str:
+    """Names the tracks in the windows, whatever graphs have been added."""
+    return hashlib.sha256(_to_bytes(_flatten(bare(windows)))).hexdigest()[:16]
+
+
+def save_windows(windows: Windows, path: Path) -> None:
+    save_tensors(_flatten(windows), path)
+
+
+def load_windows(path: Path) -> Windows:
+    return _unflatten(load_tensors(path)[0])
+
+
+def save_recording(recording: Recording, path: Path) -> None:
+    samples = {f"samples.{name}": torch.tensor(array) for name, array in vars(recording.samples).items()}
+    save_tensors(_flatten(recording.windows) | samples, path, repr(recording.validation_from))
+
+
+def load_recording(path: Path, needs: Collection[Need]) -> Recording:
+    """A stored recording, with only those of its graphs that are needed."""
+    tensors, note = load_tensors(path, skip=tuple({"edges", "recalled"} - set(needs)))
+    samples = Samples(*(tensors.pop(f"samples.{name}").numpy() for name in ("person", "time", "xy")))
+    return Recording(_unflatten(tensors), samples, float(note))
+
+
+def _to_bytes(tensors: dict[str, Tensor], note: str | None = None) -> bytes:
+    return save({name: x.cpu().contiguous() for name, x in tensors.items()}, None if note is None else {"note": note})
+
+
+def _flatten(windows: Windows) -> dict[str, Tensor]:
+    return windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
+
+
+def _unflatten(tensors: dict[str, Tensor]) -> Windows:
+    labels = [tensors.pop(name) for name in LABELS]
+    return Windows(Batch.from_tensors(tensors), *labels)

@@ -1,0 +1,176 @@
+"""Pictures and animations of forecasts on a user's tracks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from pedcast.errors import UserError
+from pedcast.evaluation.picture import Canvas, Moment, draw_field, draw_moment, frame_in_metres, legend_handles
+from pedcast.evaluation.style import save_figure
+from pedcast.files import atomic
+from pedcast.forecaster import Forecaster
+from pedcast.protocol import HORIZON, STEP
+from pedcast.scenes.windows import cut
+from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at
+from pedcast.tasks.output import PICTURES, check_output
+from pedcast.tracks.cells import id_label
+from pedcast.tracks.plane import given_plane
+from pedcast.tracks.resample import MAX_GAP, resample
+from pedcast.tracks.table import Tracks
+
+MAX_SECONDS = 120.0  # of an animation
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    pixels: np.ndarray
+    canvas: Canvas
+
+
+def plot(
+    tracks: Tracks,
+    output: str | Path,
+    forecaster: Forecaster | None = None,
+    *,
+    at: str | float | None = None,
+    site: bool = True,
+    seconds: float = 10.0,
+    person: str | int | None = None,
+    image: str | Path | None = None,
+    image_scale: float | None = None,
+    image_homography: str | Path | ArrayLike | None = None,
+) -> None:
+    """Draw the forecast at `at` to a .png, .pdf or .svg, or the `seconds` that lead up to it to a .gif.
+
+    By default `at` is the moment with most people whose whole future is known. `person` draws that id's field of view
+    instead. `image` is the scene, in the file's own pixels unless `image_scale` or `image_homography` says otherwise.
+    """
+    output, forecaster = Path(output), forecaster or Forecaster.load()
+    check_output(output, PICTURES, tracks.name, image)
+    if not 0 < seconds <= MAX_SECONDS:
+        raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds}.")
+    backdrop = _backdrop(tracks, image, image_scale, image_homography)
+    number = None if person is None else _person(tracks, person)
+    end = _telling_moment(tracks, number) if at is None else seconds_at(tracks, at)
+    animated = output.suffix.lower() == ".gif"
+    times = end - STEP * np.arange(int(seconds / STEP + 1e-6) if animated else 0, -1, -1)
+    moments = {
+        time: moment
+        for time, moment in _moments(tracks, forecaster, times, site)
+        if len(moment.person) and (number is None or number in moment.person)
+    }
+    if not moments:
+        raise UserError(
+            f"{'Nobody is' if person is None else f'{person} is not'} in view at {at}. Choose another time."
+        )
+    corners = np.concatenate([moment.bounds() for moment in moments.values()])
+    bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
+    figures = (_figure(tracks, forecaster, time, moment, bounds, number, backdrop) for time, moment in moments.items())
+    if not animated:
+        save_figure(next(figures), output, dpi=170)
+        return
+    first, *rest = map(_raster, figures)
+    with atomic(output) as scratch:
+        first.save(scratch, save_all=True, append_images=rest, duration=int(500 * STEP), loop=0)
+
+
+def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bool) -> Iterator[tuple[float, Moment]]:
+    samples = tracks.samples()
+    memory = remember(samples, times[-1]) if site and forecaster.uses_site else None
+    for time in times:
+        window = window_at(samples, time)
+        later = cut(resample(samples.between(time - LOOK_BACK, time + HORIZON * STEP + MAX_GAP), time), only_step=0)
+        future = (later.batch.position[:, None] + later.future).numpy()
+        yield (
+            time,
+            Moment(window.batch, forecaster.forecast(window.batch, memory, window.time), future, window.person.numpy()),
+        )
+
+
+def _telling_moment(tracks: Tracks, number: int | None) -> float:
+    """When most people have both a history and a future to show; for one person, when most are round them."""
+    samples = tracks.samples()
+    grid = resample(samples, samples.time.min())
+    rows, known = np.arange(len(grid.step)), np.isfinite(grid.ready)
+    before = rows - np.searchsorted(grid.track, grid.track)
+    after = np.searchsorted(grid.track, grid.track, side="right") - 1 - rows
+    worth = (np.minimum(before, 7) + 0.1) * (np.minimum(after, HORIZON) + 0.1) * known
+    steps, index = np.unique(grid.step, return_inverse=True)
+    if number is not None:
+        own = np.full((len(steps), 2), np.nan)
+        own[index[grid.person == number]] = grid.live[grid.person == number]
+        worth = np.nan_to_num(np.exp(-np.hypot(*(grid.live - own[index]).T))) * (1 + np.minimum(before, 3))
+    return float(grid.origin + STEP * steps[np.bincount(index, worth).argmax()])
+
+
+def _person(tracks: Tracks, person: str | int) -> int:
+    ids = tracks.table["id"].cat.categories
+    if id_label(person) not in ids:
+        raise UserError(f"{tracks.name} has no id {person!r}. Its ids start {', '.join(ids[:8])}.")
+    return int(ids.get_loc(id_label(person)))
+
+
+def _backdrop(
+    tracks: Tracks, image: str | Path | None, scale: float | None, homography: str | Path | ArrayLike | None
+) -> Backdrop | None:
+    if image is None:
+        return None
+    plane = given_plane(None, scale, homography) or tracks.plane
+    if plane.unit != "px":
+        raise UserError("The tracks are not in pixels, so --image needs --image-scale or --image-homography.")
+    try:
+        with Image.open(image) as opened:
+            return Backdrop(np.asarray(opened.convert("RGB")), plane.from_metres)
+    except (OSError, Image.DecompressionBombError) as error:
+        raise UserError(f"The image {image} cannot be read: {error}") from error
+
+
+def _figure(
+    tracks: Tracks,
+    forecaster: Forecaster,
+    time: float,
+    moment: Moment,
+    bounds: np.ndarray,
+    number: int | None,
+    backdrop: Backdrop | None,
+) -> Figure:
+    vision, row = forecaster.model.vision, None if number is None else int(np.argmax(moment.person == number))
+    if row is not None:
+        bounds = moment.batch.position[row].numpy() + np.array([[-1.5], [1.5]]) * vision.radius
+    width, height = backdrop.pixels.shape[1::-1] if backdrop else np.ptp(bounds, axis=0)
+    shape = float(np.clip(height / width, 0.35, 1.6))
+    across = min(9.0, 6.5 / shape)
+    figure = Figure(figsize=(max(across + 0.7, 6.5), across * shape + 1.3), layout="constrained")
+    axes, canvas = figure.subplots(), backdrop.canvas if backdrop else np.asarray
+    if row is None:
+        draw_moment(axes, moment, bounds, canvas)
+        handles = legend_handles()[: 4 + bool(np.isfinite(moment.future).any())]
+        figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)
+        subject = f"{forecaster.name}: the next {HORIZON * STEP:g} s"
+    else:
+        draw_field(axes, moment, row, vision, canvas)
+        subject = f"Field of view and OVD edges of {tracks.table['id'].cat.categories[number]:.40}"
+    if backdrop:
+        axes.imshow(backdrop.pixels, alpha=0.75, zorder=0)
+        axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xticks=[], yticks=[])
+    else:
+        frame_in_metres(axes, bounds)
+        axes.set(xlabel="x (m)", ylabel="y (m)")
+        if tracks.plane.unit == "px" and tracks.plane.homography is None:
+            axes.invert_yaxis()  # as in the image that the pixels came from
+    when = tracks.clock.for_json([time])[0]
+    when = when if isinstance(when, str) else np.format_float_positional(when, 3, trim="-")
+    axes.set_title(f"{subject}, at {tracks.clock.column} {when}", fontsize=11, parse_math=False)
+    return figure
+
+
+def _raster(figure: Figure) -> Image.Image:
+    figure.set_dpi(90)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(dither=Image.Dither.NONE)

@@ -1,0 +1,92 @@
+"""One training job, from its settings and data to a model's folder."""
+
+import subprocess
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pedcast.files import short_hash, write_json
+from pedcast.models import model_class
+from pedcast.models.folder import CONFIG, FORMAT_VERSION, HISTORY, MARKS, VALIDATION, WEIGHTS
+from pedcast.models.saved import Saved
+from pedcast.scenes.ovd import Vision
+from pedcast.scenes.splits import Split
+from pedcast.scenes.storage import data_hash, save_tensors, save_windows
+from pedcast.scenes.windows import bare
+from pedcast.settings import Settings
+from pedcast.training.code import code_hashes
+from pedcast.training.loop import pick_device, train
+from pedcast.training.schedule import Epochs
+from pedcast.training.settings import Training
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    dataset: str
+    split: str
+    seed: int
+    network: Settings
+    vision: Vision
+    training: Training
+    parent: str | None = None  # the fingerprint of the model that it starts from
+
+
+def run_job(
+    job: Job,
+    split: Split,
+    folder: Path,
+    device: str = "auto",
+    checkpoints: Path | None = None,
+    report: Callable[[Path], None] = lambda folder: None,
+    parent: Saved | None = None,
+) -> None:
+    """Train into `folder`, calling `report` with it as the history grows and once it is complete."""
+    data = {"train": data_hash(split.train), "validation": data_hash(split.validation)}
+    config = {"format_version": FORMAT_VERSION, **asdict(job), "data": data}
+    key, where = short_hash([config, code_hashes(job.model)]), pick_device(device)
+    origin = {"job": key, "commit": _commit(), "device": str(where), "threads": torch.get_num_threads()}
+
+    def record(epochs: Epochs) -> None:
+        write_json(folder / HISTORY, origin | {"epochs": epochs})
+
+    def record_and_report(epochs: Epochs) -> None:
+        record(epochs)
+        report(folder)
+
+    torch.manual_seed(job.seed)
+    model = model_class(job.model)(job.network, job.vision)
+    if parent:
+        model.load_state_dict(parent.model.state_dict())
+    for stale in folder.glob("*.safetensors"):
+        stale.unlink()
+    write_json(folder / CONFIG, config)
+    # DVC empties a stage's outputs before it runs, so the checkpoint lies elsewhere, under the name of all it rests on.
+    checkpoint = checkpoints and checkpoints / f"{key}.safetensors"
+    progress = train(
+        model, split, job.training, job.seed, where, checkpoint, record_and_report, f"{job.model} {job.split}"
+    )
+
+    record(progress.epochs)
+    trained_on = np.union1d(split.marks.train, parent.trained_on) if parent else split.marks.train
+    save_tensors(
+        {"train": torch.tensor(trained_on), "validation": torch.tensor(split.marks.validation)}, folder / MARKS
+    )
+    save_windows(bare(split.validation), folder / VALIDATION)
+    for rule, weights in sorted(progress.kept.items(), key=lambda item: item[0] == job.training.keep):
+        save_tensors(weights, folder / (WEIGHTS if rule == job.training.keep else f"{rule}.safetensors"))
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    if progress.epochs:
+        report(folder)
+
+
+def _commit() -> str | None:
+    try:
+        done = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return done.stdout.strip()
