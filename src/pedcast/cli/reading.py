@@ -44,9 +44,8 @@ def reads_tracks(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(**options: Any) -> None:
         command(Reader(**{field.name: options.pop(field.name) for field in fields(Reader)}), **options)
 
-    parameters = [*inspect.signature(command).parameters.values()][1:] + [
-        *inspect.signature(Reader).parameters.values()
-    ]
+    _, *parameters = inspect.signature(command).parameters.values()
+    parameters += inspect.signature(Reader).parameters.values()
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper

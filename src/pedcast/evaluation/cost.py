@@ -20,8 +20,7 @@ REPEATS = 40
 def busy_plaza(people: int = PEOPLE) -> tuple[np.ndarray, Site]:
     """Histories (people, 8, 2) from a simulated crowd, and the memory of the half minute before."""
     rows = simulate_crowd(seed=0, seconds=30, people=people * 5 // 4)
-    rows = rows[np.lexsort((rows[:, 0], rows[:, 1]))]
-    grid = resample(Samples(rows[:, 1].astype(np.int64), rows[:, 0] / 2.5, rows[:, 2:]), 0)
+    grid = resample(Samples.sorted(rows[:, 1].astype(np.int64), rows[:, 0] / 2.5, rows[:, 2:]), 0)
     batch = cut(grid, int(grid.step.max())).batch
     history = (batch.position[:, None] + batch.history).numpy()
     return history[:people], Site().extend(grid)

@@ -12,11 +12,11 @@ Evaluated = Mapping[tuple[str, str], dict[str, Any]]  # each (model, split)'s sc
 TABLES = (
     ("Best of 20", "min_ade", "min_fde"),
     ("Single forecast", "ade", "fde"),
-    ("Best of 20, with fresh noise at each step (as the Gaussian models were published)", "min_ade_stepwise", "min_fde_stepwise"),
+    ("Best of 20, published sampling (fresh noise at each step)", "min_ade_stepwise", "min_fde_stepwise"),
     ("Best of 20, all windows", "min_ade_all", "min_fde_all"),
     ("Single forecast, all windows", "ade_all", "fde_all"),
     ("Joint best of 20, all windows", "joint_ade", "joint_fde"),
-)  # fmt: skip
+)
 
 
 def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:

@@ -73,7 +73,7 @@ def own_frame(batch: Batch, floor: float) -> Frame:
 
 
 class Attend(nn.Module):
-    """Pools a set (features, K, N) with weights (K, N) for each person. A constant share of attention goes to nobody."""
+    """Pools a set (features, K, N) with weights (K, N) for each person. Some attention always goes to nobody."""
 
     def __init__(self, features: int, width: int, hidden: int) -> None:
         super().__init__()

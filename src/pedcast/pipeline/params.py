@@ -58,7 +58,7 @@ class Dataset(Settings):
     recordings: dict[Name, RecordingParams]
     splits: dict[Name, list[str]]  # the recordings that each split tests on; it trains on the others
     reading: Reading = Reading()
-    sources: Sources = Sources()
+    sources: Sources = field(default_factory=Sources)
 
     def __post_init__(self) -> None:
         for split, tested in self.splits.items():

@@ -1,5 +1,6 @@
 """What a model sees: everyone in view in some windows, packed along one axis with no padding and no future."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 
@@ -96,20 +97,28 @@ def join(batches: Sequence[Batch]) -> Batch:
     return Batch.from_tensors(tensors | {"window": window})
 
 
+def _filling(seen: list[int]) -> list[list[float]]:
+    """Weights that put each unseen step on the line through two seen ones: those round it, or the nearest two."""
+    rows = []
+    for step in range(OBSERVED):
+        later = min(max(bisect(seen, step), 1), len(seen) - 1)
+        a, b = seen[max(later - 1, 0)], seen[later]
+        share = (step - a) / (b - a) if b > a else 0
+        rows.append([(1 - share) * (other == a) + share * (other == b) for other in range(OBSERVED)])
+    return rows
+
+
+_BITS = 2 ** torch.arange(OBSERVED)
+_FILLINGS = torch.tensor(
+    [_filling([step for step in range(OBSERVED) if bits >> step & 1] or [0]) for bits in range(2**OBSERVED)],
+    dtype=torch.float64,
+)
+
+
 def fill_gaps(history: Tensor, seen: Tensor) -> Tensor:
-    """Put each unseen step of (N, OBSERVED, 2) on the line through two seen ones: those round it, or the nearest."""
-    steps = torch.arange(OBSERVED, device=seen.device)
-    # The latest seen step up to each step (or -1), and the earliest after it (or OBSERVED).
-    before = torch.where(seen[:, None] & (steps <= steps[:, None]), steps, -1).amax(-1)
-    after = torch.where(seen[:, None] & (steps > steps[:, None]), steps, OBSERVED).amin(-1)
-    first, last = torch.where(seen[:, :1], 0, after[:, :1]), before[:, -1:]
-    second = torch.minimum(after.gather(1, first), last)
-    second_last = torch.maximum(before.gather(1, (last - 1).clamp(min=0)), first)
-    a = torch.where(before < 0, first, torch.where(after == OBSERVED, second_last, before))
-    b = torch.where(before < 0, second, torch.where(after == OBSERVED, last, after))
-    start, end = (history.gather(1, index[..., None].expand(-1, -1, 2)) for index in (a, b))
-    share = (steps - a).to(history.dtype) / (b - a).clamp(min=1).to(history.dtype)
-    return torch.where(seen[..., None], history, start + share[..., None] * (end - start))
+    """(N, OBSERVED, 2) with the unseen steps filled in, by a table with a matrix for each pattern of seen steps."""
+    pattern = (seen * _BITS.to(seen.device)).sum(1)
+    return _FILLINGS.to(history).index_select(0, pattern) @ torch.where(seen[..., None], history, 0)
 
 
 def observe(history: Tensor, window: Tensor) -> Batch:

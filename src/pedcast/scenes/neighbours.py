@@ -1,18 +1,20 @@
 """Who is near whom, in time that grows linearly with the crowd.
 
-A KD-tree does the search. An exported model cannot hold one, so there the same questions go to a distance matrix.
+A KD-tree does the search. For a few people a distance matrix is quicker, and an exported model can hold nothing else.
 """
 
 import numpy as np
 import torch
 from scipy.spatial import KDTree
 from torch import Tensor
+from torch.nn import functional as F
 
 from pedcast.errors import UserError
 from pedcast.scenes.batch import Batch
 
 NEIGHBOURS = 10
 REACH = 30.0  # metres; nobody further away is a neighbour
+FEW = 80
 MAX_NEAR = 500  # people within a few metres of the average person, far above any real crowd
 
 
@@ -22,19 +24,24 @@ def _tree(points: Tensor, group: Tensor) -> KDTree:
     return KDTree(planes, balanced_tree=False, compact_nodes=False)
 
 
+def _few(people: int) -> bool:
+    return torch.compiler.is_exporting() or people <= FEW
+
+
 def _squared_distances(points: Tensor) -> Tensor:
-    x, y = (axis[..., :, None] - axis[..., None, :] for axis in points.unbind(-1))
-    return x * x + y * y
+    x, y = ((axis[..., :, None] - axis[..., None, :]).float() for axis in points.movedim(-1, 0).contiguous())
+    return (x * x).addcmul(y, y)
 
 
 def nearest(position: Tensor, window: Tensor, count: int) -> Tensor:
     """Rows (N, count) of the nearest others in each person's window, nearest first; N stands for nobody."""
     people = position.shape[0]
-    if torch.compiler.is_exporting():
-        own = torch.arange(people)
-        squared = torch.where(own[:, None] == own, 2 * REACH**2, _squared_distances(position).float())
-        squared, rows = torch.nn.functional.pad(squared, (0, count), value=2 * REACH**2).topk(count, largest=False)
-        return torch.where(squared < REACH**2, rows, people)
+    if _few(people):
+        own = torch.arange(people, device=window.device)
+        barred = (own[:, None] == own) | (window[:, None] != window)
+        squared = F.pad(_squared_distances(position).masked_fill(barred, 2 * REACH**2), (0, count), value=2 * REACH**2)
+        squared, rows = squared.topk(count, largest=False)
+        return rows.masked_fill(squared >= REACH**2, people)
     tree = _tree(position, window)
     found = tree.query(tree.data, count + 1, distance_upper_bound=REACH)[1]
     # The person is among their own nearest, but on a shared spot not always first.
@@ -45,10 +52,10 @@ def nearest(position: Tensor, window: Tensor, count: int) -> Tensor:
 def pairs_within(paths: Tensor, window: Tensor, radius: float) -> tuple[Tensor, Tensor, Tensor]:
     """(step, row, later row) wherever two of the paths (N, T, 2) in one window are within `radius`."""
     people, steps = paths.shape[:2]
-    if torch.compiler.is_exporting():
-        own = torch.arange(people)
-        near = (_squared_distances(paths.transpose(0, 1)) <= radius**2) & (own[:, None] < own)
-        step, row, other = near.nonzero().unbind(1)
+    if _few(people):
+        own = torch.arange(people, device=window.device)
+        allowed = (own[:, None] < own) & (window[:, None] == window)
+        step, row, other = ((_squared_distances(paths.transpose(0, 1)) <= radius**2) & allowed).nonzero().unbind(1)
         return step, row, other
     tree = _tree(paths.flatten(0, 1), (window[:, None] * steps + torch.arange(steps, device=window.device)).flatten())
     if people > MAX_NEAR:

@@ -31,10 +31,11 @@ class Split:
     train: Windows
     validation: Windows
     marks: Marks
+    train_samples: list[Samples]
 
 
 def split_in_time(recordings: Sequence[Recording]) -> Split:
-    train, validation, marks, early = [], [], [], []
+    train, validation, marks, early, samples = [], [], [], [], []
     for recording in recordings:
         windows, boundary = recording.windows, recording.validation_from - TOLERANCE
         # A position between samples leans on the next one, so training stops at the last sample before the boundary.
@@ -44,9 +45,10 @@ def split_in_time(recordings: Sequence[Recording]) -> Split:
         validation.append(windows.where(windows.time - (OBSERVED - 1) * STEP >= boundary))
         marks.append(marks_of(recording.samples))
         early.append(before)
+        samples.append(recording.samples.between(-np.inf, last - TOLERANCE))
     mark, is_early = np.concatenate(marks), np.concatenate(early)
     used = Marks(np.unique(mark[is_early]), np.unique(mark[~is_early]))
-    return Split(join_windows(train), join_windows(validation).under("all"), used)
+    return Split(join_windows(train), join_windows(validation).under("all"), used, samples)
 
 
 def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:

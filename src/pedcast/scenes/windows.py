@@ -111,7 +111,8 @@ def windows_of(samples: Samples, needs: Collection[Need], vision: Vision, rule: 
 
 def join_windows(parts: Sequence[Windows]) -> Windows:
     future, time, person = (torch.cat([getattr(part, name) for part in parts]) for name in LABELS[:3])
-    recording = torch.repeat_interleave(torch.tensor([len(part) for part in parts]))
+    counts = [int(part.recording.numpy().max(initial=0)) + 1 for part in parts]
+    recording = torch.cat([part.recording + sum(counts[:index]) for index, part in enumerate(parts)])
     return Windows(join([part.batch for part in parts]), future, time, person, recording)
 
 

@@ -100,8 +100,7 @@ class Stream:
         frames = self._frames or [_Frame(0, np.empty(0, np.int64), np.empty((0, 2)))]
         person = np.concatenate([frame.person for frame in frames])
         time = np.repeat([frame.time for frame in frames], [len(frame.person) for frame in frames])
-        order = np.argsort(person, kind="stable")
-        return Samples(person[order], time[order], np.concatenate([frame.xy for frame in frames])[order])
+        return Samples.sorted(person, time, np.concatenate([frame.xy for frame in frames]))
 
     def _jumped(self) -> bool:
         """Whether the newest frame follows a long silence. Until another follows it, nothing is built on it."""

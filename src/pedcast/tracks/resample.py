@@ -18,6 +18,11 @@ class Samples:
     time: np.ndarray  # (S,) seconds
     xy: np.ndarray  # (S, 2) metres
 
+    @staticmethod
+    def sorted(person: np.ndarray, time: np.ndarray, xy: np.ndarray) -> "Samples":
+        order = np.lexsort((time, person))
+        return Samples(person[order], time[order], xy[order])
+
     def between(self, start: float, end: float) -> "Samples":
         keep = (self.time >= start - TOLERANCE) & (self.time <= end + TOLERANCE)
         return Samples(self.person[keep], self.time[keep], self.xy[keep])

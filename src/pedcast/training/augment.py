@@ -18,6 +18,8 @@ def augment(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch
     if settings.forget_share and "recalled" in batch.context:
         forgotten = torch.where(_uniform(batch) < settings.forget_share, torch.nan, 0)
         batch = batch.adding(recalled=batch.context["recalled"] + _per_row(forgotten, 4))
+    if (settings.alone_share or settings.strangers_share) and "others" in batch.context:
+        batch = batch.adding(others=_change_company(batch, settings))
     return batch, future
 
 
@@ -74,3 +76,15 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
         batch, history=history - shift[:, None], seen=seen, position=batch.position + shift, context=context
     )
     return batch, future - shift[:, None]
+
+
+def _change_company(batch: Batch, settings: Augmentation) -> Tensor:
+    """Neighbours who go undetected, or who have nothing to do with the person, as cyclists on the next path do not."""
+    others, count = batch.context["others"], int(len(batch) * settings.strangers_share)
+    size, turn = _uniform(batch, 2)[:count].unbind(1)
+    strangers = _multiply(others[len(others) - count :], torch.polar(1 + 2 * size**2, 2 * torch.pi * turn))
+    others = torch.cat([strangers, others[count:]])
+    chance = _uniform(batch, 1) / max(settings.alone_share, 1e-9)
+    gone = (chance < 1) & (_uniform(batch, others.shape[1]) > 2 * chance - 0.5)
+    rows, nearest_first = torch.arange(len(batch), device=gone.device)[:, None], gone.byte().argsort(dim=1, stable=True)
+    return (others + torch.where(gone, torch.nan, 0)[..., None, None])[rows, nearest_first]

@@ -20,14 +20,18 @@ class Progress:
     kept: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # weights by checkpoint rule
 
 
-def save_checkpoint(path: Path, model: nn.Module, optimiser: Optimizer, progress: Progress) -> None:
-    moments = {str(index): state for index, state in optimiser.state_dict()["state"].items()}
+def save_checkpoint(path: Path, model: nn.Module, optimisers: list[Optimizer], progress: Progress) -> None:
+    moments = {
+        f"optimiser {number} {index}": state
+        for number, optimiser in enumerate(optimisers)
+        for index, state in optimiser.state_dict()["state"].items()
+    }
     groups = {"model": model.state_dict()} | progress.kept | moments
     tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
     save_tensors(tensors, path, json.dumps(progress.epochs))
 
 
-def resume(path: Path | None, model: nn.Module, optimiser: Optimizer) -> Progress:
+def resume(path: Path | None, model: nn.Module, optimisers: list[Optimizer]) -> Progress:
     """Restore the model and the optimiser from the checkpoint, if there is one."""
     if path is None or not path.exists():
         return Progress()
@@ -41,8 +45,10 @@ def resume(path: Path | None, model: nn.Module, optimiser: Optimizer) -> Progres
         group, _, name = key.partition("/")
         groups[group][name] = tensor
     model.load_state_dict(groups.pop("model"))
-    moments = {int(group): groups.pop(group) for group in list(groups) if group.isdigit()}
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    for number, optimiser in enumerate(optimisers):
+        own = [group for group in groups if group.startswith(f"optimiser {number} ")]
+        moments = {int(group.split()[-1]): groups.pop(group) for group in own}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
     epochs = json.loads(note)
     print(f"Resuming after epoch {len(epochs)}.", file=sys.stderr)
     return Progress(epochs, dict(groups))

@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 from pedcast.errors import UserError
 from pedcast.models.contract import Model, best_of_k
-from pedcast.scenes.batch import ranges
-from pedcast.scenes.splits import Split, recording_weights
+from pedcast.scenes.splits import Split
 from pedcast.scenes.windows import Windows
 from pedcast.training.augment import augment
 from pedcast.training.checkpoint import Progress, resume, save_checkpoint
+from pedcast.training.examples import Examples, only
+from pedcast.training.optimisers import has_bfloat16, make_optimisers
 from pedcast.training.schedule import Epochs, best_epoch, finished, learning_rate
 from pedcast.training.settings import Training
 
@@ -29,34 +30,6 @@ def pick_device(name: str) -> torch.device:
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise UserError(f"The device is set to {name}, but torch finds no GPU. Set it to auto or cpu.")
     return torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-
-
-class Examples:
-    """A model's training data, prepared once and kept on the device."""
-
-    def __init__(self, model: Model, windows: Windows, settings: Training, device: torch.device) -> None:
-        windows = windows.under(settings.windows)
-        if not len(windows):
-            raise UserError(
-                f"No training window passes the {settings.windows!r} rule: the tracks are too short or few."
-            )
-        windows = replace(windows, batch=model.prepare(windows.batch))
-        used = windows.future[:, 0, 0].isfinite() if settings.windows == "partial" else windows.scored
-        if model.trains_on_people:
-            self.start, self.size = used.nonzero()[:, 0], torch.ones(int(used.sum()), dtype=torch.long)
-        else:
-            self.size = windows.batch.sizes()
-            self.start = self.size.cumsum(0) - self.size
-        self.weight = recording_weights(windows.recording[self.start], settings.balance)
-        self.batch, self.future = windows.batch.to(device), _only(windows.future, used).to(device)
-        self.settings = settings
-
-    def epoch(self) -> tuple[Tensor, ...]:
-        """The rows of each of an epoch's batches."""
-        steps, size = self.settings.steps_per_epoch, self.settings.batch_size
-        order = self.weight.multinomial(steps * size, replacement=True) if steps else torch.randperm(len(self.start))
-        counts = [int(part.sum()) for part in self.size[order].split(size)]
-        return ranges(self.start[order], self.size[order]).to(self.future.device).split(counts)
 
 
 def train(
@@ -74,28 +47,28 @@ def train(
         raise UserError("The validation part has nobody in view for 8 seconds on end. Give it more of the recording.")
     progress = Progress()
     if settings.epochs and list(model.parameters()):
-        examples = Examples(model, split.train, settings, device)
+        examples = Examples(model, split, settings, device)
         validation = [replace(chunk, batch=model.prepare(chunk.batch)) for chunk in split.validation.chunks()]
-        optimiser = make_optimiser(model.to(device), settings)
-        progress = resume(checkpoint, model, optimiser)
+        optimisers = make_optimisers(model.to(device), settings)
+        progress = resume(checkpoint, model, optimisers)
         saved = time.monotonic()
         for epoch in _epochs(settings, progress.epochs, label):
             # Seeding each epoch afresh lets a resumed run draw what an unbroken one would.
             torch.manual_seed(seed * 1_000_003 + epoch)
             started = time.monotonic()
-            record = {"epoch": epoch, "train_loss": run_epoch(model, examples, optimiser, progress.epochs)}
+            record = {"epoch": epoch, "train_loss": run_epoch(model, examples, optimisers, progress.epochs)}
             if epoch % settings.validate_every == 0 or epoch == settings.epochs:
                 record |= _validate(model, validation, device)
             if not all(map(math.isfinite, record.values())):
                 raise UserError(f"The loss is not finite in epoch {epoch}. Lower learning_rate, or set clip.")
-            rate = optimiser.param_groups[0]["lr"]
+            rate = optimisers[0].param_groups[0]["lr"]
             progress.epochs.append(record | {"learning_rate": rate, "seconds": time.monotonic() - started})
             for rule in RULES:
                 if "val_loss" in record and best_epoch(progress.epochs, rule) == epoch:
                     progress.kept[rule] = _weights(model)
             if time.monotonic() - saved > SAVE_EVERY:
                 if checkpoint:
-                    save_checkpoint(checkpoint, model, optimiser, progress)
+                    save_checkpoint(checkpoint, model, optimisers, progress)
                 report(progress.epochs)
                 saved = time.monotonic()
     model.cpu().eval()
@@ -106,32 +79,24 @@ def train(
     return progress
 
 
-def make_optimiser(model: Model, settings: Training) -> torch.optim.Optimizer:
-    groups = [
-        {"params": [p for p in model.parameters() if p.dim() > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in model.parameters() if p.dim() <= 1], "weight_decay": 0.0},
-    ]
-    kind = torch.optim.AdamW if settings.optimiser == "adamw" else torch.optim.SGD
-    return kind(groups, lr=settings.learning_rate, fused=True)
-
-
-def run_epoch(model: Model, examples: Examples, optimiser: torch.optim.Optimizer, done: Epochs) -> float:
+def run_epoch(model: Model, examples: Examples, optimisers: list[torch.optim.Optimizer], done: Epochs) -> float:
     """One epoch's steps, and their mean loss."""
     settings, device = examples.settings, examples.future.device
     model.train()
     batches, total = examples.epoch(), torch.zeros((), device=device)
-    mixed = torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16 and _has_bfloat16(device))
+    mixed = torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16 and has_bfloat16(device))
     for index, rows in enumerate(batches):
-        for group in optimiser.param_groups:
-            group["lr"] = learning_rate(settings, done, index / len(batches))
         batch, future = augment(examples.batch.take(rows), examples.future[rows], settings.augmentation)
         with mixed:
             loss = model.loss(batch, future)
-        optimiser.zero_grad()
+        model.zero_grad()
         loss.backward()
         if settings.clip:
             torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip, foreach=True)
-        optimiser.step()
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = learning_rate(settings, done, index / len(batches))
+            optimiser.step()
         total += loss.detach()
     return total.item() / len(batches)
 
@@ -156,21 +121,10 @@ def _validate(model: Model, chunks: list[Windows], device: torch.device) -> dict
             # A model with a site memory must also serve those who have none, so it is judged without.
             batch = batch.without("recalled")
             ade, fde = best_of_k(model.forecast(batch).paths[scored], future[scored])
-            sums += torch.stack([model.loss(batch, _only(future, scored)) * len(ade), ade.sum(), fde.sum()])
+            sums += torch.stack([model.loss(batch, only(future, scored)) * len(ade), ade.sum(), fde.sum()])
             people += len(ade)
     return dict(zip(("val_loss", "val_min_ade", "val_min_fde"), (sums / people).tolist(), strict=True))
 
 
 def _weights(model: Model) -> dict[str, Tensor]:
     return {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
-
-
-def _only(future: Tensor, used: Tensor) -> Tensor:
-    return torch.where(used[:, None, None], future, torch.nan)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether it is done in hardware; emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()

@@ -16,9 +16,16 @@ class Augmentation(Settings):
     jitter_share: float = 0.5  # of people
     hide_share: float = 0.0  # of people who lose the start of their history, or steps of it
     forget_share: float = 0.0  # of people who lose the site's memory
+    alone_share: float = 0.0  # of people who lose some or all of their neighbours
+    strangers_share: float = 0.0  # of people who get someone else's neighbours, turned, further off and faster
+    replay: tuple[float, ...] = ()  # speeds at which the recordings are also played; a negative one is backwards
+    crowds: tuple[int, ...] = ()  # simulated crowds to add, by the number of people in view
 
     def __post_init__(self) -> None:
         self.require(not_negative="scale jitter", shares="jitter_share hide_share forget_share")
+        self.require(shares="alone_share strangers_share")
+        if not all(0.25 <= abs(speed) <= 4 for speed in self.replay):
+            raise ValueError(f"replay speeds must be from 0.25 to 4, forwards or backwards, not {self.replay}")
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Training(Settings):
     steps_per_epoch: int | None = None  # batches drawn at random; by default one pass over the data
     balance: float = 0.0  # when drawing: 0 weighs tracks equally, 1 weighs recordings equally
     windows: Rule = "standard"
-    optimiser: Literal["adamw", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "muon", "sgd"] = "adamw"
     learning_rate: float = 0.002
     weight_decay: float = 0.0
     schedule: Literal["one-cycle", "plateau", "step"] = "one-cycle"
