@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from pedcast.cli import registry, stages, tracks
+from pedcast.cli import registry, stages, sweep, tracks
 from pedcast.cli.common import say
 from pedcast.errors import UserError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (tracks.app, stages.app, registry.app):
+for group in (tracks.app, stages.app, sweep.app, registry.app):
     app.add_typer(group)
 app.add_typer(registry.models, name="models")
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,24 @@ STEP_ERROR = "error_step_"
 SHOWN = ("min_ade", "min_fde", "ade", "fde", "val_min_ade")
 
 
-def log_folder(store: Store, folder: Path, scores: Path | None = None) -> str:
+@dataclass(frozen=True)
+class SweepRun:
+    key: str
+    study: str
+    name: str
+
+
+def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: SweepRun | None = None) -> str:
     """Log a model's folder, finished or still training, and its folder of scores. Returns the run's id."""
     config, history, finished = read_config(folder), read_json(folder / HISTORY), fingerprint(folder)
+    if sweep:  # it never shares a run with the pipeline, whose runs are registered, even if the weights are the same
+        history["job"], finished = sweep.key, short_hash([sweep.key, finished])
     experiment = store.experiment(config["dataset"])
     logged = store.runs([experiment], fingerprint=finished) if finished else []
     opened = [run for run in store.runs([experiment], job=history["job"]) if "pedcast.fingerprint" not in run.data.tags]
     if logged and opened:  # training again gave the very same weights
         store.client.delete_run(opened[0].info.run_id)
-    run = (logged or opened or [None])[0] or _open_run(store, experiment, config, history)
+    run = (logged or opened or [None])[0] or _open_run(store, experiment, config, history, sweep=sweep)
     tags, run_id = run.data.tags, run.info.run_id
 
     if new := history["epochs"][int(tags.get("pedcast.epochs", 0)) :]:
@@ -81,11 +91,20 @@ def moment(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(milliseconds / 1000))
 
 
-def _open_run(store: Store, experiment: str, config: dict, history: dict, summary: str | None = None) -> Run:
+def _open_run(
+    store: Store,
+    experiment: str,
+    config: dict,
+    history: dict,
+    summary: str | None = None,
+    sweep: SweepRun | None = None,
+) -> Run:
     tags = {"pedcast.kind": "summary" if summary else "training", "pedcast.device": history["device"]}
     tags |= {"pedcast.summary": summary} if summary else {"pedcast.job": history["job"]}
     tags |= {"mlflow.source.git.commit": history["commit"]} if history["commit"] else {}
     name = f"{config['model']} {'fine-tuned' if config['parent'] else config['split']}"
+    if sweep:
+        name, tags = sweep.name, tags | {"pedcast.kind": "sweep", "pedcast.study": sweep.study}
     run = store.client.create_run(experiment, tags=tags, run_name=name)
     store.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in _flat(config).items()])
     return run

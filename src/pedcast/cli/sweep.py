@@ -1,0 +1,40 @@
+"""`pedcast sweep`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from pedcast.cli.common import PARAMS, AsJson, ParamsFile, say
+from pedcast.errors import UserError
+
+app = Typer()
+
+
+@app.command()
+def sweep(
+    grid: Annotated[Path, Argument(help="A YAML file of studies; see docs/sweeps.md.")],
+    params: ParamsFile = PARAMS,
+    output: Annotated[Path | None, Option(dir_okay=False, help="Also write the summary to this JSON file.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Local processes; by default one for each core.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train and score a grid of settings, splits and seeds."""
+    from pedcast.files import write_text
+    from pedcast.pipeline.params import load_params
+    from pedcast.sweep.local import cores, run_locally
+    from pedcast.sweep.run import run_sweep
+    from pedcast.sweep.summary import as_text, tables
+
+    runner = partial(run_locally, workers=workers or cores())
+    try:
+        summary, failures = run_sweep(grid, load_params(params), runner)
+    except KeyboardInterrupt:
+        say("Stopped. The finished jobs are kept: run the same command to go on.")
+        raise Exit(130) from None
+    print(as_text(summary).rstrip() if as_json else tables(summary))
+    if output:
+        write_text(output, as_text(summary))
+    if failures:
+        raise UserError("\n".join(["These jobs failed. The rest are kept, so a rerun tries only these.", *failures]))

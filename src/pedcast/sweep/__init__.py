@@ -1,0 +1,1 @@
+"""Grids of training jobs, run on local cores or a Ray cluster."""

@@ -1,0 +1,97 @@
+"""A grid file, checked and spelt out as training jobs."""
+
+import json
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from pedcast.errors import UserError
+from pedcast.pipeline.params import ModelParams, Name, Params, checked, read_yaml
+from pedcast.settings import Settings
+from pedcast.training.job import Job
+
+Splits = Annotated[list[str], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Study(Settings):
+    model: str
+    seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)] | None = None
+    splits: Splits | None = None
+    set: dict[str, Any] = field(default_factory=dict)
+    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Grid(Settings):
+    studies: Annotated[dict[Name, Study], Field(min_length=1)]
+    splits: Splits | None = None
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One point of a study's grid, with a job for each split and seed."""
+
+    study: str
+    model: str
+    settings: dict[str, Any]  # the varied ones
+    jobs: list[Job]
+
+    def name(self, job: Job) -> str:
+        varied = [f"{name}={spelt(value)}" for name, value in self.settings.items()]
+        return " ".join([self.study, *varied, job.split, f"seed {job.seed}"])
+
+
+def spelt(value: Any) -> str:
+    """A setting's value as a grid file would have it."""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def load_grid(path: Path, params: Params) -> list[Variant]:
+    grid, variants, faults = checked(Grid, read_yaml(path), ""), [], []
+    tested = [split for split in params.run.splits if params.data.splits[split]]
+    for name, study in grid.studies.items():
+        try:
+            variants += _variants(name, study, study.splits or grid.splits or tested, params)
+        except UserError as error:
+            faults += [f"studies.{name}: {line}" for line in str(error).splitlines()]
+    if faults:
+        raise UserError("\n".join(faults))
+    return variants
+
+
+def _variants(name: str, study: Study, splits: list[str], params: Params) -> list[Variant]:
+    if not splits:
+        raise UserError("None of run.splits has test recordings. Name the splits in the grid file.")
+    seeds, variants = study.seeds or [params.seed], []
+    for what, values in {"seeds": seeds, "splits": splits, **study.vary}.items():
+        if repeated := [value for index, value in enumerate(values) if value in values[:index]]:
+            raise UserError(f"{what} has {repeated[0]} twice. Give each value once.")
+    params.job(study.model, splits[0])
+    for point in product(*study.vary.values()):
+        varied = dict(zip(study.vary, point, strict=True))
+        changed = _overridden(params, study.model, [*study.set.items(), *varied.items()])
+        jobs = [replace(job, seed=seed) for job in (changed.job(study.model, s) for s in splits) for seed in seeds]
+        variants.append(Variant(name, study.model, varied, jobs))
+    return variants
+
+
+def _overridden(params: Params, model: str, settings: list[tuple[str, Any]]) -> Params:
+    # YAML anchors share one object between blocks, so everything is copied before it is changed.
+    blocks = deepcopy(vars(params.models[model]) | {"vision": params.vision})
+    for dotted, value in settings:
+        if "." not in dotted or dotted.partition(".")[0] not in blocks:
+            raise UserError(f"{dotted} is not a setting. Each starts with network., training. or vision.")
+        *path, last = dotted.split(".")
+        block = blocks
+        for part in path:
+            block = block.setdefault(part, {})
+            if not isinstance(block, dict):
+                raise UserError(f"{dotted} is not a setting: {part} is one value, with no settings under it.")
+        block[last] = deepcopy(value)
+    vision = blocks.pop("vision")
+    return replace(params, vision=vision, models=params.models | {model: ModelParams(**blocks)})

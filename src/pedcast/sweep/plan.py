@@ -1,0 +1,93 @@
+"""Naming each job by all that it rests on, and finding what is left to do."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pedcast.errors import UserError
+from pedcast.files import read_json, short_hash
+from pedcast.models import model_class
+from pedcast.models.folder import FORMAT_VERSION, HISTORY
+from pedcast.models.saved import load_model
+from pedcast.pipeline.params import Params
+from pedcast.pipeline.train import recordings
+from pedcast.scenes.splits import split_in_time
+from pedcast.scenes.storage import data_hash
+from pedcast.scenes.windows import Need
+from pedcast.sweep.grid import Variant
+from pedcast.sweep.results import job_folder, job_scores
+from pedcast.sweep.work import Data, Files, Task, read_files
+from pedcast.training.code import code_hashes
+from pedcast.training.job import Job
+
+
+@dataclass(frozen=True)
+class Plan:
+    keys: list[list[str]]  # of each variant's jobs
+    labels: dict[str, tuple[str, str]]  # each key's study and name, from the first variant that has it
+    tasks: list[Task]  # the unfinished jobs, longest first
+    data: Data
+
+
+@dataclass(frozen=True)
+class SplitFacts:
+    hashes: dict[str, str]  # of its training and validation parts
+    tested: list[str]  # the hashes of its test recordings
+    people: int  # rows of training windows
+    windows: int
+
+
+def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
+    code = {model: code_hashes(model) for model in {variant.model for variant in variants}}
+    # Stored edges fit only the vision that they were built with, which the files do not record.
+    needs: set[Need] = {need for model in code for need in model_class(model).needs if need != "edges"}
+    names = list(params.data.recordings)
+    data = Data(dict(zip(names, recordings(params, names, needs), strict=True)))
+    splits = {split: _facts(params, data, split) for split in {job.split for one in variants for job in one.jobs}}
+    keys: list[list[str]] = []
+    labels, waiting = {}, []
+    for variant in variants:
+        keys.append([])
+        for job in variant.jobs:
+            facts = splits[job.split]
+            # The name that `run_job` writes into history.json.
+            config = {"format_version": FORMAT_VERSION, **asdict(job), "data": facts.hashes}
+            training = short_hash([config, code[job.model]])
+            keys[-1].append(key := short_hash([training, facts.tested]))
+            if key in labels:
+                continue
+            labels[key] = variant.study, variant.name(job)
+            if job_scores(job.dataset, key) is None:
+                trained = _trained(training, job_folder(job.dataset, key), params.layout.model(job.model, job.split))
+                parts = params.data.trained_on(job.split), params.data.splits[job.split]
+                waiting.append((0 if trained else _effort(job, facts), Task(key, job, *parts, params.device, trained)))
+    return Plan(keys, labels, [task for _, task in sorted(waiting, key=lambda pair: -pair[0])], data)
+
+
+def _facts(params: Params, data: Data, name: str) -> SplitFacts:
+    split = split_in_time([data.recordings[one] for one in params.data.trained_on(name)])
+    hashes = {"train": data_hash(split.train), "validation": data_hash(split.validation)}
+    tested = [data_hash(data.recordings[one].windows) for one in params.data.splits[name]]
+    return SplitFacts(hashes, tested, len(split.train), len(split.train.batch.sizes()))
+
+
+def _trained(training: str, *folders: Path) -> Files:
+    """The first of the folders that holds this very training, finished and sound."""
+    for folder in folders:
+        with suppress(UserError, OSError, ValueError, KeyError):
+            if read_json(folder / HISTORY)["job"] == training and load_model(folder).fingerprint:
+                return read_files(folder)
+    return {}
+
+
+def _effort(job: Job, facts: SplitFacts) -> float:
+    """A rough rank of training time: the people passed through the network, weighted by its size."""
+    kind, settings = model_class(job.model), job.training
+    people: float = facts.people * (1 + len(settings.augmentation.replay))
+    if settings.steps_per_epoch:
+        drawn = settings.steps_per_epoch * settings.batch_size
+        people = drawn if kind.trains_on_people else drawn * facts.people / max(facts.windows, 1)
+    # Small networks are bound by the cost of each call, so time grows more slowly than the weights.
+    weights = sum(parameter.numel() for parameter in kind(job.network, job.vision).parameters())
+    return settings.epochs * people * weights**0.5
