@@ -1,6 +1,6 @@
 """A forecast as callers get it: NumPy arrays in their own coordinates."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,8 +60,9 @@ class Forecast:
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":
-        names = ("paths", "probabilities", "best", "spread")
-        return replace(parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+        arrays = zip(*((part.paths, part.probabilities, part.best, part.spread) for part in parts), strict=True)
+        paths, probabilities, best, spread = map(np.concatenate, arrays)
+        return Forecast(paths, probabilities, best, spread, parts[0].radii)
 
     def __len__(self) -> int:
         return len(self.best)

@@ -34,9 +34,8 @@ def _run_local_source() -> None:
 def main() -> None:
     _run_local_source()
     log = logging.getLogger("pedcast")
-    log.addHandler(logging.StreamHandler())
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
-    log.propagate = False
     try:
         app()
     except BrokenPipeError:  # the reader, such as head, has had enough

@@ -18,16 +18,24 @@ def sweep(
     params: ParamsFile = PARAMS,
     output: Annotated[Path | None, Option(dir_okay=False, help="Also write the summary to this JSON file.")] = None,
     workers: Annotated[int | None, Option(min=1, help="Local processes; by default one for each core.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Ray cluster at this HOST:PORT.")] = None,
+    gpu_share: Annotated[float, Option(help="On Ray, the part of a GPU that each job takes.")] = 0.25,
     as_json: AsJson = False,
 ) -> None:
     """Train and score a grid of settings, splits and seeds."""
     from pedcast.files import write_text
     from pedcast.pipeline.params import load_params
+    from pedcast.sweep.cluster import check_cluster, run_on_ray
     from pedcast.sweep.local import cores, run_locally
     from pedcast.sweep.run import run_sweep
     from pedcast.sweep.summary import as_text, tables
 
     runner = partial(run_locally, workers=workers or cores())
+    if ray is not None:
+        if workers:
+            raise UserError("--workers counts local processes, and Ray uses all the cluster's cores. Give only one.")
+        check_cluster(ray, gpu_share)
+        runner = partial(run_on_ray, address=ray, gpu_share=gpu_share)
     try:
         summary, failures = run_sweep(grid, load_params(params), runner)
     except KeyboardInterrupt:

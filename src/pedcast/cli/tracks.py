@@ -86,10 +86,11 @@ def score(
     read: Reader,
     files: Files,
     model: Annotated[list[str] | None, Option("--model", "-m", help=f"{REFERENCE} May be repeated.")] = None,
+    jitter: Annotated[float, Option(min=0, max=1, help="Metres of noise to add to what the models see.")] = 0.0,
     as_json: AsJson = False,
 ) -> None:
     """Score models on your site, beside constant velocity."""
-    scores = pedcast.score([read(file) for file in files], model or ["ov-modes"])
+    scores = pedcast.score([read(file) for file in files], model or ["ov-modes"], jitter=jitter)
     shown = ("min_ade", "min_fde", "ade", "fde", "ade_change")
     rows = [
         {"model": row, "tracks": values["tracks"]}
@@ -143,7 +144,7 @@ def finetune(
     named = files[0].stem if len(files) == 1 else files[0].resolve().parent.name
     dataset = dataset or re.sub(r"[^A-Za-z0-9_.]+", "-", named).strip("-_.")
     tuned = pedcast.finetune([read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"model": f"{row} {when}"}
         | {name: scores[f"{name}_all"] for name in ("tracks", "min_ade", "min_fde", "ade", "fde")}
         for when, part in (("at the start", tuned.start), ("fine-tuned", tuned.validation))

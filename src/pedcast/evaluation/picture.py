@@ -58,7 +58,8 @@ def draw_moment(axes: Axes, moment: Moment, bounds: np.ndarray, canvas: Canvas =
     lines(moment.history, colors="#666666", linewidths=1.6, path_effects=HALO)
     lines(onward(forecast.best), colors=colours, linewidths=2.0, path_effects=HALO)
     lines(onward(moment.future), colors=INK, linewidths=1.2, linestyles=(0, (2, 2)))
-    axes.scatter(*canvas(now[:, 0]).T, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
+    x, y = canvas(now[:, 0]).T
+    axes.scatter(x, y, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
 
 
 def draw_field(axes: Axes, moment: Moment, row: int, vision: Vision, canvas: Canvas = np.asarray) -> None:
@@ -71,7 +72,8 @@ def draw_field(axes: Axes, moment: Moment, row: int, vision: Vision, canvas: Can
     axes.plot(*canvas(centre + vision.radius * _circle()).T, color="#999999", linewidth=0.8, linestyle=":")
     axes.add_collection(LineCollection(list(canvas(moment.history)), colors="#666666", linewidths=1.4), autolim=False)
     colours = [colour(person) for person in moment.person]
-    axes.scatter(*canvas(batch.position.numpy()).T, s=80, c=colours, edgecolors="white", zorder=5)
+    x, y = canvas(batch.position.numpy()).T
+    axes.scatter(x, y, s=80, c=colours, edgecolors="white", zorder=5)
     own = ovd_edges(batch, vision).take(torch.tensor([row]))
     latest = own.step == batch.history.shape[1] - 1
     for offset, strength in zip(own.offset[latest].tolist(), own.weight[latest].tolist(), strict=True):
@@ -81,7 +83,9 @@ def draw_field(axes: Axes, moment: Moment, row: int, vision: Vision, canvas: Can
         axes.annotate(f"{strength:.2f}", tuple(end), (7, 7), textcoords="offset points", fontsize=9, path_effects=HALO)
 
 
-def density(forecast: Forecast, now: np.ndarray, colours: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, ...]:
+def density(
+    forecast: Forecast, now: np.ndarray, colours: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Points (H, W, 2) and their RGBA: where each person may pass, by the paths' probabilities."""
     cell = np.ptp(bounds, axis=0).max() / 420
     x, y = (np.arange(low, high, cell) for low, high in bounds.T)

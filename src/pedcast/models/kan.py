@@ -1,14 +1,21 @@
-"""The bottleneck Kolmogorov-Arnold convolution over time (Drokin 2024), with a cubic B-spline on every edge."""
+"""Kolmogorov-Arnold layers over time, on features (1, channels, time, people).
 
-from typing import Any
+Each is y = W_b * SiLU(x) + W_s * basis(x): a learnt curve on every edge. Their authors' instance normalisation is left
+out, since it would pool over people, and the block round the layer has BatchNorm on both sides.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pedcast.models.layers import TimeConv
+from pedcast.models.layers import TimeConv, over_time
 
 DEGREE = 3
+Temporal = Literal["plain", "kan", "bottleneck-kan", "fast-kan", "relu-kan", "wav-kan", "kan-linear"]
 
 
 class _CubicBumps(torch.autograd.Function):
@@ -25,27 +32,114 @@ class _CubicBumps(torch.autograd.Function):
         return outer.mul_(outer_squared).addcmul_(inner, inner_squared, value=-4).mul_(1 / 6)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return (gradient * ctx.saved_tensors[0]).sum(2) / 2, None
 
 
-def spline_basis(x: Tensor, grid: int) -> Tensor:
-    """The grid + 3 cubic B-splines on [-1, 1], from (1, C, H, W) to (1, C * (grid + 3), H, W)."""
-    return _CubicBumps.apply((x + 1) * (grid / 2) + 1, grid + DEGREE).flatten(1, 2)
+class Basis(nn.Module):
+    """From (1, C, T, N) to (1, C, size, T, N)."""
 
-
-class BottleneckKAN(nn.Module):
-    """y = W_b * SiLU(x) + W_out (W_s * splines(W_in x)), on (1, C, time, people) with three taps in time."""
-
-    def __init__(self, channels: int, grid: int = 5) -> None:
+    def __init__(self, channels: int, grid: int) -> None:
         super().__init__()
-        self.grid = grid
-        self.base = TimeConv(channels, channels, 3, bias=False)
-        self.squeeze = TimeConv(channels, channels, bias=False)
-        self.spline = TimeConv(channels * (grid + DEGREE), channels, 3, bias=False)
-        self.expand = TimeConv(channels, channels, bias=False)
-        for layer in (self.base, self.squeeze, self.spline, self.expand):
-            nn.init.kaiming_uniform_(layer.weight, nonlinearity="linear")
+        self.grid, self.size = grid, grid + DEGREE
+
+
+class Splines(Basis):
+    """Cubic B-splines over `grid` intervals of [-1, 1] (Liu et al. 2024)."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.base(F.silu(x)) + self.expand(self.spline(spline_basis(self.squeeze(x), self.grid)))
+        return _CubicBumps.apply((x + 1) * (self.grid / 2) + 1, self.size)
+
+
+class Gaussians(Basis):
+    """FastKAN's radial functions, evenly spread over [-2, 2] (Li 2024)."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        centres = torch.arange(self.size, device=x.device)[:, None, None]
+        # Far from a centre the value would be a denormal number, which is very slow to multiply.
+        return (-((x[:, :, None] + 2) * ((self.size - 1) / 4) - centres).square().clamp(max=30)).exp()
+
+
+class Bells(Basis):
+    """ReLU-KAN's bumps over [0, 1], with learnt ends (Qiu et al. 2024)."""
+
+    def __init__(self, channels: int, grid: int) -> None:
+        super().__init__(channels, grid)
+        start = (torch.arange(-DEGREE, grid) / grid).repeat(channels, 1)[..., None, None]
+        self.start, self.end = nn.Parameter(start), nn.Parameter(start + (DEGREE + 1) / grid)
+
+    def forward(self, x: Tensor) -> Tensor:
+        height = (2 * self.grid / (DEGREE + 1)) ** 2
+        return (height * F.relu(x[:, :, None] - self.start) * F.relu(self.end - x[:, :, None])).square()
+
+
+class Wavelets(Basis):
+    """Wav-KAN's Mexican hats: one for each pair of channels, with a learnt place and width (Bozorgasl, Chen 2024)."""
+
+    def __init__(self, channels: int, grid: int) -> None:
+        super().__init__(channels, grid)
+        self.size = channels
+        self.shift, self.width = (nn.Parameter(torch.full((channels, channels, 1, 1), start)) for start in (0.0, 1.0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        squared = ((x[:, :, None] - self.shift) / self.width).square().clamp(max=60)
+        return 2 / (math.sqrt(3) * math.pi**0.25) * (squared - 1) * (-squared / 2).exp()
+
+
+class KAN(nn.Module):
+    """`squeeze` and `expand` put 1x1 convolutions before and after the curves; `scaled` gives each edge a gain."""
+
+    def __init__(
+        self,
+        channels: int,
+        basis: Basis,
+        taps: int = 3,
+        squeeze: bool = False,
+        expand: bool = False,
+        scaled: bool = False,
+    ) -> None:
+        super().__init__()
+        self.basis = basis
+        self.base = TimeConv(channels, channels, taps, bias=False)
+        self.squeeze, self.expand = (
+            TimeConv(channels, channels, bias=False) if on else nn.Identity() for on in (squeeze, expand)
+        )
+        for layer in self.children():
+            if isinstance(layer, TimeConv):
+                nn.init.kaiming_uniform_(layer.weight, nonlinearity="linear")
+        # A wavelet belongs to one output channel, so its edge has one weight a tap and not one for each function.
+        self.own_output = isinstance(basis, Wavelets)
+        curves = torch.empty(channels, channels, 1 if self.own_output else basis.size, taps)
+        self.curves = nn.Parameter(nn.init.kaiming_uniform_(curves, nonlinearity="linear"))
+        self.gain = nn.Parameter(torch.ones(channels, channels, 1, 1)) if scaled else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        curves = self.curves if self.gain is None else self.curves * self.gain
+        if self.own_output:
+            curves = curves * torch.eye(len(curves), device=x.device)[:, None, :, None]
+        values = self.basis(self.squeeze(x)).flatten(1, 2)
+        return self.base(F.silu(x)) + self.expand(over_time(values, curves.flatten(1, 2)))
+
+    def extend_grid(self, grid: int) -> None:
+        """Move splines to a finer grid by least squares. On a multiple of the old one, [-1, 1] is kept exactly.
+
+        The curves become a new parameter, so an optimiser must be made again afterwards.
+        """
+        if not isinstance(self.basis, Splines):
+            raise TypeError("Only splines have a grid to extend.")
+        finer = Splines(len(self.curves), grid)
+        samples = torch.linspace(-1, 1, 20 * finer.size, dtype=torch.float64).view(1, 1, 1, -1)
+        old, new = (basis(samples)[0, 0, :, 0].T for basis in (self.basis, finer))
+        self.curves = nn.Parameter((new.pinverse() @ old).to(self.curves) @ self.curves.detach())
+        self.basis = finer
+
+
+LAYERS: dict[Temporal, Callable[[int, int], nn.Module]] = {
+    "plain": lambda channels, grid: TimeConv(channels, channels, 3),
+    "kan": lambda channels, grid: KAN(channels, Splines(channels, grid)),
+    "bottleneck-kan": lambda channels, grid: KAN(channels, Splines(channels, grid), squeeze=True, expand=True),
+    "fast-kan": lambda channels, grid: KAN(channels, Gaussians(channels, grid)),
+    "relu-kan": lambda channels, grid: KAN(channels, Bells(channels, grid)),
+    "wav-kan": lambda channels, grid: KAN(channels, Wavelets(channels, grid), expand=True),
+    "kan-linear": lambda channels, grid: KAN(channels, Splines(channels, grid), taps=1, scaled=True),
+}

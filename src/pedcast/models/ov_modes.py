@@ -60,11 +60,17 @@ class Frame:
         return torch.stack([x * cos - y * sin, x * sin + y * cos], dim=-1)
 
 
-def own_frame(batch: Batch, floor: float) -> Frame:
+def nearness_of(others: Tensor) -> Tensor:
+    """Each neighbour's weight (N, K): one on the person's own spot, and zero at the first person left out."""
+    distance = others[:, :, -1].norm(dim=-1)
+    radius = distance[:, -1:].nan_to_num(REACH)
+    return (1 - distance[:, :-1] / radius.clamp(min=1e-3, max=REACH)).clamp(min=0).nan_to_num()
+
+
+def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     """Facing along the last two steps; for someone standing, along their whole history, or else to their neighbours."""
     recent, whole = -batch.history[:, -3], -batch.history[:, 0]
-    towards = batch.context["others"][:, :3, -1].nan_to_num()
-    heading = (towards / (0.1 + (towards * towards).sum(-1, keepdim=True))).sum(1)
+    heading = (batch.context["others"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
     heading = torch.where(heading.norm(dim=-1, keepdim=True) > 1e-4, heading, heading.new_tensor([1, 0]))
     for choice in (whole, recent):
         heading = torch.where(choice.norm(dim=-1, keepdim=True) > 0.0023, choice, heading)
@@ -98,6 +104,8 @@ class OVModes(Model):
         unit_floor: float = 0.1  # metres added to the step length to make the person's unit
         final_weight: float = 0.5  # of the lowest FDE in the loss, the lowest ADE being 1
         best_weight: float = 0.5  # of the best path's ADE
+        neighbours: bool = True
+        ovd_features: bool = True
         clearance: float = 0.3  # metres that best paths keep between people; 0 leaves them as they are
 
         def __post_init__(self) -> None:
@@ -136,14 +144,15 @@ class OVModes(Model):
 
     def forward(self, batch: Batch) -> tuple[Frame, Tensor, Tensor, Tensor, Tensor]:
         """The frame, and in it: the last step (N, 2), corrections (N, PATHS + 1, 2, HORIZON), scores and regions."""
-        frame = own_frame(batch, self.network.unit_floor)
+        nearness = nearness_of(batch.context["others"]) * self.network.neighbours
+        frame = own_frame(batch, nearness, self.network.unit_floor)
         x, y = frame.inward(batch.history)
         vx, vy = x[1:] - x[:-1], y[1:] - y[:-1]
         ax, ay = vx[1:] - vx[:-1], vy[1:] - vy[:-1]
         motion = squash(torch.cat([vx, vy, 3 * ax, 3 * ay]) / frame.unit)
         state = self.encode(torch.cat([motion, log_size(ax, ay), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
 
-        pooled = self.social(state, *self._neighbours(batch.context["others"], frame, x, y))
+        pooled = self.social(state, self._neighbours(batch.context["others"], nearness.T, frame, x, y), nearness.T)
         if "recalled" in batch.context:
             pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, vx[-1], vy[-1]))
         state = state.float() + pooled
@@ -153,14 +162,11 @@ class OVModes(Model):
         step = torch.stack([vx[-1], vy[-1]], dim=1)
         return frame, step, corrections.unflatten(1, (-1, 2, HORIZON)), scores, regions.unflatten(1, (3, HORIZON))
 
-    def _neighbours(self, others: Tensor, frame: Frame, own_x: Tensor, own_y: Tensor) -> tuple[Tensor, Tensor]:
-        """Features (21, K, N) of each neighbour, and a weight (K, N) that falls to zero at the adaptive radius."""
-        radius = others[:, -1, -1].norm(dim=-1).nan_to_num(REACH)
-        present = ~others[:, :-1, -1, 0].T.isnan()
+    def _neighbours(self, others: Tensor, nearness: Tensor, frame: Frame, own_x: Tensor, own_y: Tensor) -> Tensor:
+        """Features (21, K, N) of each neighbour: where they are, how they move, and how closely they will pass."""
         x, y = frame.inward(others[:, :-1])
         px, py = x[-1], y[-1]
         distance = length(px, py)
-        nearness = (1 - distance / (radius + 1e-3)).clamp(min=0) * present
         inverse = 1 / (distance + 0.5)
 
         vx, vy = (px - x[-3]) / 2, (py - y[-3]) / 2
@@ -175,8 +181,8 @@ class OVModes(Model):
         motion += [3 * (lx - x[-3] + x[-4]), 3 * (ly - y[-3] + y[-4])]
         place = [px * inverse, py * inverse, inverse, nearness, meeting / 6, mx * miss, my * miss, miss]
         place += [2 * log_size(lx - vx, ly - vy) - 1, (distance + 0.2).log(), (speed + 0.1).log() + 1]
-        sight = self.vision.fading(facing.clamp(-1, 1).acos())
-        return torch.cat([torch.stack(place), sight, squash(torch.stack(motion) / frame.unit)]), nearness
+        sight = self.vision.fading(facing.clamp(-1, 1).acos()) * self.network.ovd_features
+        return torch.cat([torch.stack(place), sight, squash(torch.stack(motion) / frame.unit)])
 
     def _walks(self, recalled: Tensor, frame: Frame, own_vx: Tensor, own_vy: Tensor) -> tuple[Tensor, Tensor]:
         """Features (41, M, N) of each recalled walk: how it matches and how it went on. And which (M, N) exist."""

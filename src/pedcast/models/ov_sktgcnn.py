@@ -5,11 +5,11 @@ The paper's equations and code are not to be had, so docs/models.md says which p
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
+from pedcast.models.kan import Temporal
 from pedcast.models.stgcnn import CHANNELS, Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
 from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, Edges
@@ -29,7 +29,7 @@ def pool(features: Tensor, edges: Edges, weight: Tensor) -> Tensor:
 class OVSKTGCNN(GaussianModel):
     @dataclass(frozen=True)
     class Network(Backbone):
-        temporal: Literal["plain", "bottleneck-kan"] = "bottleneck-kan"
+        temporal: Temporal = "bottleneck-kan"
         mix_people: bool = False
         graph_layers: int = 1
         epsilon: float = 0.01  # the largest random addition to an edge's weight, in training only
@@ -44,7 +44,7 @@ class OVSKTGCNN(GaussianModel):
     def __init__(self, network: Network, vision: Vision) -> None:
         super().__init__(network, vision)
         widths = [2] + [CHANNELS] * (network.graph_layers - 1)
-        self.blocks = nn.ModuleList(GraphBlock(width, network.temporal) for width in widths)
+        self.blocks = nn.ModuleList(GraphBlock(width, network) for width in widths)
         self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
 
     def encode(self, batch: Batch, pick: Callable[[Tensor], Tensor]) -> Tensor:

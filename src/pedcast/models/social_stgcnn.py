@@ -31,7 +31,7 @@ class SocialSTGCNN(GaussianModel):
 
     def __init__(self, network: Backbone, vision: Vision) -> None:
         super().__init__(network, vision)
-        self.block = GraphBlock(2, network.temporal)
+        self.block = GraphBlock(2, network)
         self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
 
     def prepare(self, batch: Batch) -> Batch:

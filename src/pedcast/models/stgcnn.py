@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.contract import Model, Prediction
-from pedcast.models.kan import BottleneckKAN
+from pedcast.models.kan import LAYERS, Temporal
 from pedcast.models.layers import TimeConv
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED
@@ -24,12 +24,15 @@ CHANNELS = 5  # two means, two log deviations and a correlation
 
 @dataclass(frozen=True)
 class Backbone(Settings):
-    temporal: Literal["plain", "bottleneck-kan"] = "plain"
+    temporal: Temporal = "plain"
+    grid: int = 5  # intervals of a KAN layer's curves
     txp_layers: int = 5  # the output layer included
     mix_people: bool = True  # the published 3x3 kernel, which slides across the person index
+    sampling: Literal["path", "step"] = "path"  # one draw for each path, or as published, fresh noise at each step
     sampling_seed: int = 0
 
     def __post_init__(self) -> None:
+        self.require(positive="grid")
         if self.txp_layers < 2:
             raise ValueError(f"txp_layers must be at least 2, not {self.txp_layers}")
 
@@ -42,11 +45,10 @@ def as_features(vectors: Tensor) -> Tensor:
 class GraphBlock(nn.Module):
     """One ST-GCN block. Pooling over the graph commutes with its 1x1 convolution, so it comes ready pooled."""
 
-    def __init__(self, channels: int, temporal: str) -> None:
+    def __init__(self, channels: int, network: Backbone) -> None:
         super().__init__()
         self.spatial = TimeConv(channels, CHANNELS)
-        plain = temporal == "plain"
-        over_time = TimeConv(CHANNELS, CHANNELS, 3) if plain else BottleneckKAN(CHANNELS)
+        over_time = LAYERS[network.temporal](CHANNELS, network.grid)
         self.temporal = nn.Sequential(nn.BatchNorm2d(CHANNELS), nn.PReLU(), over_time, nn.BatchNorm2d(CHANNELS))
         widen = [TimeConv(channels, CHANNELS), nn.BatchNorm2d(CHANNELS)] if channels != CHANNELS else []
         self.residual, self.activation = nn.Sequential(*widen), nn.PReLU()
@@ -54,7 +56,7 @@ class GraphBlock(nn.Module):
     def forward(self, own: Tensor, pooled: Tensor, row_sum: Tensor | None = None) -> Tensor:
         """`row_sum` is that of the adjacency, which multiplies the convolution's bias; by default one."""
         spatial = self.spatial(pooled)
-        if row_sum is not None:
+        if row_sum is not None and self.spatial.bias is not None:
             spatial = spatial + (row_sum - 1) * self.spatial.bias.view(-1, 1, 1)
         return self.activation(self.temporal(spatial) + self.residual(own))
 
@@ -129,4 +131,6 @@ class GaussianModel(Model):
 
         u, v = personal_noise(batch.history, self.network.sampling_seed, 2, HORIZON).unbind(2)
         best = torch.stack([mean_x, mean_y], dim=-1)[:, 0].cumsum(1)
-        return Prediction.from_samples(walk(u[..., :1], v[..., :1]), best, stepwise=walk(u, v))
+        stepwise = walk(u, v)
+        paths = walk(u[..., :1], v[..., :1]) if self.network.sampling == "path" else stepwise
+        return Prediction.from_samples(paths, best, stepwise)

@@ -65,7 +65,8 @@ def promote(store: Store, name: str, which: str, metric: str, force: bool = Fals
 
 def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
     """Undo the latest promotion that still stands. Each further rollback goes one further back."""
-    holder, standing = str(find(store, name, CHAMPION).version), []
+    holder = str(find(store, name, CHAMPION).version)
+    standing: list[dict[str, Any]] = []
     for event in events(store, name):
         standing = standing[:-1] if event["action"] == "rollback" else [*standing, event]
     # An alias that was moved in the MLflow UI left no record, so the last recorded champion is the one before it.

@@ -9,11 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import mlflow.pyfunc
 import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.protos.databricks_pb2 import BAD_REQUEST
+from mlflow.pyfunc import save_model
+from mlflow.pyfunc.model import PythonModel
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
@@ -34,7 +35,7 @@ mlflow.models.set_model(TrackModel())
 NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "torch")
 
 
-class TrackModel(mlflow.pyfunc.PythonModel):
+class TrackModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self.forecaster = Forecaster.load(Path(context.artifacts["model"]))
 
@@ -61,7 +62,7 @@ def save_pyfunc(folder: Path, target: Path) -> None:
         for file in PORTABLE:
             shutil.copyfile(folder / file, model / file)
         shutil.copytree(Path(__file__).parents[1], code, ignore=shutil.ignore_patterns("shipped", "cli", "__pycache__"))
-        mlflow.pyfunc.save_model(
+        save_model(
             target,
             python_model=str(script),
             artifacts={"model": str(model)},

@@ -34,7 +34,7 @@ def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: Sw
     opened = [run for run in store.runs([experiment], job=history["job"]) if "pedcast.fingerprint" not in run.data.tags]
     if logged and opened:  # training again gave the very same weights
         store.client.delete_run(opened[0].info.run_id)
-    run = (logged or opened or [None])[0] or _open_run(store, experiment, config, history, sweep=sweep)
+    run = (logged + opened)[0] if logged or opened else _open_run(store, experiment, config, history, sweep=sweep)
     tags, run_id = run.data.tags, run.info.run_id
 
     if new := history["epochs"][int(tags.get("pedcast.epochs", 0)) :]:
@@ -128,7 +128,7 @@ def _log(store: Store, run_id: str, points: list[tuple[str, float, int]], **done
 
 
 def _flat(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in config.items():
         flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat

@@ -71,8 +71,8 @@ def open_store(create: bool = True) -> Iterator[Store]:
             if uri and uri != f"sqlite:///{database}":
                 yield Store(MlflowClient(uri), uri, None)
                 return
-            if not database.exists():
-                with suppress(OSError):  # a bare `mlflow ui` opens ./mlflow.db; Windows may refuse the link
+            if create:
+                with suppress(OSError):  # a bare `mlflow ui` opens ./mlflow.db; it may be there, or refused
                     (folder.parent / "mlflow.db").symlink_to("mlruns/mlflow.db")
             uri = f"sqlite:///{database}"
             store = Store(MlflowClient(uri, uri), uri, folder.parent.as_uri() + ARTIFACTS)

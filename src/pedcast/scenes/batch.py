@@ -72,8 +72,10 @@ class Batch:
         return self._map(lambda tensor: tensor.to(device), edges)
 
     def _map(self, change: Callable[[Tensor], Tensor], edges: Edges | None) -> "Batch":
-        own = (change(tensor) for tensor in (self.history, self.seen, self.position, self.window))
-        return Batch(*own, edges=edges, context={name: change(tensor) for name, tensor in self.context.items()})
+        context = {name: change(tensor) for name, tensor in self.context.items()}
+        return Batch(
+            change(self.history), change(self.seen), change(self.position), change(self.window), edges, context
+        )
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything under flat names, for storing and joining."""
@@ -84,9 +86,9 @@ class Batch:
     @staticmethod
     def from_tensors(tensors: dict[str, Tensor]) -> "Batch":
         rest = dict(tensors)
-        own = [rest.pop(name) for name in ("history", "seen", "position", "window")]
+        history, seen, position, window = (rest.pop(name) for name in ("history", "seen", "position", "window"))
         edges = Edges(*(rest.pop(f"edges.{f.name}") for f in fields(Edges))) if "edges.count" in rest else None
-        return Batch(*own, edges=edges, context=rest)
+        return Batch(history, seen, position, window, edges, rest)
 
 
 def join(batches: Sequence[Batch]) -> Batch:

@@ -49,10 +49,11 @@ def displacements(history: Tensor) -> Tensor:
 
 def headings(history: Tensor) -> Tensor:
     """Each step's latest real move (N, OBSERVED, 2), or zero for someone who has not moved yet."""
-    moves = displacements(history)
+    moves = history.diff(dim=1)
+    moves = torch.cat([moves[:, :1], moves], dim=1)  # the first step, having no move of its own, takes the next
     moved = torch.hypot(*moves.unbind(-1)) > STANDING
     latest = torch.where(moved, torch.arange(OBSERVED, device=history.device), 0).cummax(1).values
-    return moves.gather(1, latest[..., None].expand(-1, -1, 2))
+    return (moves * moved[..., None]).gather(1, latest[..., None].expand(-1, -1, 2))
 
 
 def ovd_edges(batch: Batch, vision: Vision) -> Edges:

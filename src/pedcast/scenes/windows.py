@@ -116,9 +116,11 @@ def join_windows(parts: Sequence[Windows]) -> Windows:
     return Windows(join([part.batch for part in parts]), future, time, person, recording)
 
 
-def bare(windows: Windows) -> Windows:
-    """Without graphs or site memory."""
-    return replace(windows, batch=replace(windows.batch, edges=None, context={}))
+def bare(windows: Windows, keep: Collection[Need] = ()) -> Windows:
+    """Without any graphs or site memory but those in `keep`."""
+    batch = windows.batch
+    context = {name: tensor for name, tensor in batch.context.items() if name in keep}
+    return replace(windows, batch=replace(batch, edges=batch.edges if "edges" in keep else None, context=context))
 
 
 def forgetting(windows: Windows) -> Windows:

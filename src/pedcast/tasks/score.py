@@ -1,10 +1,12 @@
 """Scoring models on a user's own site, beside constant velocity."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from pedcast.errors import UserError
 from pedcast.evaluation.intervals import groups, margin
@@ -12,7 +14,8 @@ from pedcast.evaluation.metrics import average, measure_rows
 from pedcast.forecaster import Forecaster
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import marks_of
-from pedcast.scenes.windows import join_windows, windows_of
+from pedcast.scenes.windows import Need, Windows, join_windows, windows_of
+from pedcast.tracks.resample import Samples
 from pedcast.tracks.table import Tracks
 
 BASELINE = "constant-velocity"
@@ -21,23 +24,23 @@ log = logging.getLogger(__name__)
 
 
 def score(
-    tracks: Tracks | Sequence[Tracks], models: Sequence[str | Path] | Mapping[str, Forecaster] = ("ov-modes",)
+    tracks: Tracks | Sequence[Tracks], models: Sequence[str | Path] = ("ov-modes",), *, jitter: float = 0.0
 ) -> dict[str, dict[str, float | None]]:
-    """Every metric over all windows, for constant velocity and for each model, by its reference or name.
+    """Every metric over all windows, for constant velocity and for each model, by its reference.
 
     Each error also has `*_margin`, half its 95% interval, and `*_change` with `*_change_margin`: its difference from
-    constant velocity's on the same people.
+    constant velocity's on the same people. `jitter` adds that many metres of noise to what the models see.
     """
     recordings = [one.samples() for one in ([tracks] if isinstance(tracks, Tracks) else tracks)]
-    if not isinstance(models, Mapping):
-        models = {str(model): Forecaster.load(model) for model in ([models] if isinstance(models, str) else models)}
-    forecasters = {BASELINE: Forecaster.load(BASELINE), **models}
+    references = [BASELINE, *([models] if isinstance(models, str | Path) else models)]
+    forecasters = {str(reference): Forecaster.load(reference) for reference in references}
     needs = frozenset.union(*(one.model.needs for one in forecasters.values())) & {"recalled"}
-    windows = join_windows([windows_of(samples, needs, Vision(), "all") for samples in recordings])
+    windows = join_windows([_windows(samples, needs, jitter) for samples in recordings])
     if not len(windows):
         raise UserError("Nobody is in view for 7.6 s on end, which scoring needs: 2.8 s of history and 4.8 s of truth.")
 
-    marks, measured = np.concatenate([marks_of(samples) for samples in recordings]), {}
+    marks = np.concatenate([marks_of(samples) for samples in recordings])
+    measured: dict[str, dict[str, Tensor]] = {}
     for name, forecaster in forecasters.items():
         if seen := forecaster.saved.has_seen(marks):
             log.warning(f"{name} trained on {seen / len(marks):.0%} of these samples, so its scores are optimistic.")
@@ -51,3 +54,11 @@ def score(
             figures |= {f"{name}_change": float(change.mean()), f"{name}_change_margin": margin(change, group)}
         scores[row] = figures
     return scores
+
+
+def _windows(samples: Samples, needs: Collection[Need], jitter: float) -> Windows:
+    if not jitter:
+        return windows_of(samples, needs, Vision(), "all")
+    noise = np.random.default_rng(0).normal(0, jitter, samples.xy.shape)
+    noisy, clean = _windows(replace(samples, xy=samples.xy + noise), needs, 0), _windows(samples, (), 0)
+    return replace(noisy, future=clean.future + (clean.batch.position - noisy.batch.position).float()[:, None])

@@ -84,7 +84,7 @@ def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clo
             "--fps is given, but the time column would be read as seconds. If it holds frame numbers, "
             "give --columns frame=NAME; if seconds, leave --fps out."
         )
-    role = role_by_size(np.median(abs(rows.time[:1000]))) if raw.clock == "time" else raw.clock
+    role = role_by_size(float(np.median(abs(rows.time[:1000])))) if raw.clock == "time" else raw.clock
     said = "" if role == raw.clock else " since 1970 (from its size)"
     return Clock("time", TICKS[role]), f"time in {role.partition('_')[2] or 'seconds'}{said}{unused}"
 

@@ -61,7 +61,7 @@ def from_json_lines(source: Source) -> Sheet:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict = {}
     for key, value in record.items():
         flat |= {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
     return flat

@@ -12,7 +12,7 @@ from pedcast.models.contract import Model
 from pedcast.protocol import STEP
 from pedcast.scenes.batch import ranges
 from pedcast.scenes.splits import Split, recording_weights
-from pedcast.scenes.windows import Windows, join_windows, windows_of
+from pedcast.scenes.windows import Windows, bare, join_windows, windows_of
 from pedcast.tracks.resample import Samples
 from pedcast.tracks.simulate import simulate_crowd
 from pedcast.training.settings import Training
@@ -29,9 +29,7 @@ class Examples:
     def __init__(self, model: Model, split: Split, settings: Training, device: torch.device) -> None:
         parts = [_prepared(model, windows, settings) for windows in _sources(model, split, settings)]
         if not len(parts[0]):
-            raise UserError(
-                f"No training window passes the {settings.windows!r} rule: the tracks are too short or few."
-            )
+            raise UserError(f"No training window passes the {settings.windows!r} rule: the tracks are too short.")
         windows = join_windows(parts)
         self.size = torch.ones(len(windows), dtype=torch.long) if model.trains_on_people else windows.batch.sizes()
         self.start = self.size.cumsum(0) - self.size
@@ -63,7 +61,7 @@ def _sources(model: Model, split: Split, settings: Training) -> Iterator[Windows
 
 
 def _prepared(model: Model, windows: Windows, settings: Training) -> Windows:
-    windows = windows.under(settings.windows)
+    windows = bare(windows, model.needs).under(settings.windows)
     used = windows.future[:, 0, 0].isfinite() if settings.windows == "partial" else windows.scored
     windows = replace(windows, batch=model.prepare(windows.batch), future=only(windows.future, used))
     return windows.where(used) if model.trains_on_people else windows

@@ -1,0 +1,62 @@
+"""Small scenes, models and jobs that the tests share."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import torch
+
+from pedcast.forecaster import Forecaster
+from pedcast.models import model_class
+from pedcast.models.saved import Saved
+from pedcast.scenes.batch import observe
+from pedcast.scenes.ovd import Vision
+from pedcast.scenes.splits import Recording, split_in_time
+from pedcast.scenes.windows import windows_of
+from pedcast.tracks.resample import Samples
+from pedcast.tracks.simulate import simulate_crowd
+from pedcast.training.job import Job
+from pedcast.training.settings import Training
+
+
+def crowd(seed=0, seconds=60, people=8, fps=2.5):
+    frame, person, x, y = simulate_crowd(seed, seconds, people, fps).T
+    return pd.DataFrame({"id": person.astype(int), "time": frame / fps, "x": x, "y": y})
+
+
+def samples_of(table):
+    return Samples.sorted(table["id"].to_numpy(), table["time"].to_numpy(float), table[["x", "y"]].to_numpy(float))
+
+
+@cache
+def split(seed=0, seconds=80, cut=None):
+    samples = samples_of(crowd(seed, seconds))
+    windows = windows_of(samples, ("edges", "recalled"), Vision())
+    return split_in_time([Recording(windows, samples, cut or 0.7 * seconds)])
+
+
+def walkers(*people):
+    """Histories (people, 8, 2) of straight walks, each given as (x, y, step in x, step in y) at the last step."""
+    state = np.array(people, float)
+    return state[:, None, :2] + np.arange(-7, 1)[:, None] * state[:, None, 2:]
+
+
+def batch_of(history):
+    return observe(torch.tensor(history), torch.zeros(len(history), dtype=torch.long))
+
+
+def untrained(name, **network):
+    """A model whose random weights are large enough for every input to show in its output."""
+    torch.manual_seed(0)
+    kind = model_class(name)
+    model = kind(kind.Network(**network), Vision()).eval()
+    if name == "ov-modes":
+        model.decode.weight.data *= 5
+    return Forecaster(Saved(model, {"model": name}, np.empty(0, np.int64)))
+
+
+def job(name="ov-sktgcnn", seed=0, **training):
+    network = model_class(name).Network(**({"width": 32, "blocks": 1} if name == "ov-modes" else {}))
+    settings = replace(Training(epochs=2, batch_size=32, learning_rate=0.01, validate_every=1), **training)
+    return Job(name, "plaza", "all", seed, network, Vision(), settings)

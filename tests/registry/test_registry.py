@@ -1,0 +1,180 @@
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import crowd, job, split
+
+import pedcast.registry  # noqa: F401  # it sets MLflow's environment
+from pedcast import Forecaster, UserError, predict, read_tracks
+from pedcast.files import read_json
+from pedcast.registry.live import LiveLog
+from pedcast.registry.promotion import crown_best, promote, rollback
+from pedcast.registry.runs import list_runs, log_folder
+from pedcast.registry.store import open_store
+from pedcast.registry.versions import champion, register_version, show_model
+from pedcast.training import loop
+from pedcast.training.job import run_job
+
+NAME = "plaza-all"
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """Two poor models and a good one on the same data, and a good one that also trained on their validation part."""
+    root = tmp_path_factory.mktemp("models")
+    good = job("ov-modes", epochs=2, steps_per_epoch=100, batch_size=64)
+    poor = {"poor": job(epochs=1, learning_rate=0.002), "worst": job(epochs=1, learning_rate=1e-6)}
+    for name, one in (poor | {"good": good}).items():
+        run_job(one, split(), root / name, "cpu")
+    run_job(good, split(cut=68), root / "peeked", "cpu")
+    return root
+
+
+def register(store, *folders):
+    return [register_version(store, folder, log_folder(store, folder))[1] for folder in folders]
+
+
+def test_curves_arrive_as_it_trains_and_nothing_is_logged_twice(workdir, monkeypatch):
+    monkeypatch.setattr(loop, "SAVE_EVERY", 0)
+    seen = []
+
+    def report(folder):
+        LiveLog()(folder)
+        with open_store() as store:
+            (run,) = store.runs([store.experiment("plaza")], kind="training")[:1]
+            seen.append((run.info.status, len(store.client.get_metric_history(run.info.run_id, "curve/train_loss"))))
+
+    run_job(job(epochs=3), split(), workdir / "model", "cpu", report=report)
+    assert seen == [("RUNNING", 1), ("RUNNING", 2), ("RUNNING", 3), ("FINISHED", 3)]
+    run_job(job(epochs=3), split(), workdir / "model", "cpu", report=LiveLog())
+    with open_store() as store:
+        assert register(store, workdir / "model", workdir / "model") == ["1", "1"]
+        (row,) = list_runs(store, None, None, None)
+        run = store.client.get_run(row["run"])
+    assert (row["name"], run.data.params["training.epochs"]) == ("ov-sktgcnn all", "3")
+    assert run.data.params["data.validation"] == read_json(workdir / "model/config.json")["data"]["validation"]
+
+
+def test_promotion_takes_a_better_model_refuses_a_worse_one_and_can_be_rolled_back(workdir, folders):
+    with open_store() as store:
+        register(store, folders / "poor", folders / "good", folders / "worst")
+        promote(store, NAME, "1", "min_ade")
+        event = promote(store, NAME, "2", "min_ade", note="new architecture")
+        assert (event["replaced"], event["note"]) == (1, "new architecture")
+        assert event["score"] < event["replaced_score"]
+        assert event["data"] == read_json(folders / "good/config.json")["data"]["validation"]
+        with pytest.raises(UserError, match=r"no better.*--force"):
+            promote(store, NAME, "3", "min_ade")
+        assert champion(store, NAME) == "2"
+        assert "forced" in promote(store, NAME, "latest", "min_fde", force=True)["reason"]
+        assert [rollback(store, NAME)["version"] for _ in range(2)] == [2, 1]
+        with pytest.raises(UserError, match="no earlier champion"):
+            rollback(store, NAME)
+        assert [event["version"] for event in show_model(store, NAME)["history"]] == [1, 2, 3, 2, 1]
+    assert Forecaster.load(f"models:/{NAME}@champion").name == "ov-sktgcnn"
+
+
+def test_a_comparison_on_data_that_the_champion_trained_on_is_refused(workdir, folders):
+    with open_store() as store:
+        register(store, folders / "peeked", folders / "good")
+        promote(store, NAME, "1", "min_ade")
+        with pytest.raises(UserError, match="champion trained on"):
+            promote(store, NAME, "2", "min_ade")
+        assert promote(store, NAME, "2", "min_ade", force=True)["replaced"] == 1
+
+
+def test_a_model_that_does_not_load_is_never_promoted_or_crowned(workdir, folders):
+    with open_store() as store:
+        register(store, folders / "worst", folders / "poor", folders / "good")
+        weights = (folders / "good/weights.safetensors").read_bytes()
+        (stored,) = (p for p in Path("mlruns").rglob("weights.safetensors") if p.read_bytes() == weights)
+        stored.write_bytes(weights[:100])
+        with pytest.raises(UserError, match="does not load"):
+            promote(store, NAME, "3", "min_ade", force=True)
+        assert crown_best(store, NAME, "min_ade")["version"] == 2
+
+
+def test_the_store_survives_moving_the_folder(workdir, folders, monkeypatch):
+    with open_store() as store:
+        register(store, folders / "good")
+    monkeypatch.chdir(shutil.move(workdir, workdir.with_name("moved")))
+    assert Forecaster.load(f"models:/{NAME}/1").name == "ov-modes"
+    with open_store() as store:
+        register(store, folders / "poor")
+    assert not workdir.exists()
+
+
+def test_two_processes_that_find_no_store_make_one_run_and_one_version(tmp_path, folders):
+    code = f"""
+from pathlib import Path
+from pedcast.registry.store import open_store
+from pedcast.registry.runs import log_folder
+from pedcast.registry.versions import register_version
+with open_store() as store:
+    register_version(store, folder := Path({str(folders / "poor")!r}), log_folder(store, folder))
+"""
+    processes = [subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2)]
+    assert [process.wait() for process in processes] == [0, 0]
+    database = sqlite3.connect(tmp_path / "mlflow.db")
+    assert [database.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in ("runs", "model_versions")] == [1, 1]
+
+
+def test_a_team_server_holds_runs_versions_and_promotions(workdir, folders, server, monkeypatch, tmp_path):
+    remote = shutil.copytree(workdir / "mlruns", tmp_path / "server")
+    command = ["mlflow", "server", "--host", "127.0.0.1", "--port", "{port}", "--workers", "1"]
+    with server([*command, "--backend-store-uri", f"sqlite:///{remote}/mlflow.db"], "/health", remote) as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        with open_store() as store:
+            register(store, folders / "poor", folders / "good", folders / "good")
+            promote(store, NAME, "1", "min_ade")
+            assert promote(store, NAME, "2", "min_ade")["replaced"] == 1
+            assert len(show_model(store, NAME)["versions"]) == 2
+        assert Forecaster.load(f"models:/{NAME}@champion").name == "ov-modes"
+    assert not (workdir / "mlruns/artifacts").exists()
+
+
+def test_a_server_that_is_down_costs_no_training(workdir, monkeypatch, capsys):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://127.0.0.1:9")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    run_job(job(), split(), workdir / "model", "cpu", report=LiveLog())
+    assert "Training goes on" in capsys.readouterr().err
+    assert Forecaster.load(workdir / "model").name == "ov-sktgcnn"
+
+
+def test_a_version_loads_as_a_pyfunc_with_a_signature_and_holds_no_pickle_or_tracks(workdir, folders):
+    import mlflow
+
+    with open_store() as store:
+        register(store, folders / "good")
+        source = store.client.get_model_version_download_uri(NAME, "1")
+    model, table = mlflow.pyfunc.load_model(source), crowd(seconds=20)
+    assert model.metadata.get_input_schema().input_names() == ["id", "time", "x", "y"]
+    assert model.predict(table).equals(predict(read_tracks(table), Forecaster.load(folders / "good")).table())
+    (stored,) = Path("mlruns").rglob("MLmodel")
+    assert not [p for p in stored.parent.rglob("*") if p.suffix == ".pkl" or p.name == "validation.safetensors"]
+
+
+def test_telemetry_is_off_unless_asked_for():
+    code = "import pedcast.registry.store, mlflow.telemetry.utils as t; print(t.MLFLOW_DISABLE_TELEMETRY.get())"
+    environment = {name: value for name, value in os.environ.items() if name != "MLFLOW_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "True"
+
+
+def test_the_commands_list_show_and_explain_mistakes(workdir, folders, cli):
+    with open_store() as store:
+        register(store, folders / "poor", folders / "good")
+    assert cli("models", "promote", NAME, 2)[0] == 0
+    assert '"champion": 2' in cli("models", "list", "--json")[1]
+    assert "version 2 became the champion" in cli("models", "show", NAME)[1]
+    assert cli("runs", "--model", "ov-modes")[1].count("\n") == 3
+    for arguments, message in (
+        (("promote", NAME, 9), "Its versions are 1, 2"),
+        (("show", "x' OR '1"), "The registered ones are: plaza-all"),
+        (("promote", NAME, 1, "--metric", "speed"), "min_ade"),
+    ):
+        code, _, error = cli("models", *arguments)
+        assert code == 1 and message in error
