@@ -24,13 +24,14 @@ models:
     network:
       txp_layers: 5
     training:
-      epochs: 40
-      batch_size: 32
+      epochs: 60
+      batch_size: 128
       windows: all
       optimiser: adamw
       learning_rate: 0.02
       schedule: one-cycle
       clip: 1.0
+      bfloat16: true
       augmentation: {rotate: true, mirror: true}
   ov-sktgcnn:
     network:
@@ -38,12 +39,13 @@ models:
       graph_layers: 1
       txp_layers: 5
       mix_people: false
+      sampling: path
     training:
-      epochs: 60
-      batch_size: 32
+      epochs: 100
+      batch_size: 128
       windows: all
       optimiser: adamw
-      learning_rate: 0.02
+      learning_rate: 0.03
       schedule: one-cycle
       clip: 1.0
       validate_every: 10
@@ -53,18 +55,32 @@ models:
   ov-modes:
     network:
       width: 192
+      blocks: 2
+      unit_floor: 0.07
+      clearance: 0.3
     training:
-      epochs: 10
-      steps_per_epoch: 300
-      batch_size: 256
+      epochs: 16
+      steps_per_epoch: 200
+      batch_size: 1024
       balance: 0.5
       windows: partial
-      learning_rate: 0.003
-      weight_decay: 0.05
+      optimiser: muon
+      learning_rate: 0.006
+      weight_decay: 0.1
       clip: 1.0
       bfloat16: true
-      validate_every: 1
-      augmentation: {mirror: true, scale: 0.4, jitter: 0.1, hide_share: 0.1, forget_share: 0.5}
+      validate_every: 2
+      augmentation:
+        mirror: true
+        scale: 0.4
+        jitter: 0.1
+        jitter_share: 0.4
+        hide_share: 0.1
+        forget_share: 0.5
+        alone_share: 0.3
+        strangers_share: 0.1
+        replay: [-1.0, -1.3, 0.7, 1.5]
+        crowds: [3, 8, 16]
 
 datasets:
   ethucy:

@@ -6,7 +6,7 @@ import torch
 from scipy.interpolate import BSpline
 
 from pedcast.models.kan import LAYERS, Bells, Gaussians, Splines, Wavelets
-from pedcast.models.layers import TimeConv
+from pedcast.models.layers import PReLU, TimeConv
 
 
 def values(basis, *xs):
@@ -59,3 +59,9 @@ def test_extending_the_grid_preserves_the_function(name):
 def test_the_matrix_product_is_a_convolution_over_time():
     layer, x = TimeConv(4, 5, 3), torch.randn(1, 4, 8, 6)
     torch.testing.assert_close(layer(x), torch.conv2d(x, layer.weight[..., None], layer.bias, padding=(1, 0)))
+
+
+def test_the_quick_prelu_has_the_gradients_of_torch_s():
+    x = torch.randn(3, 40, requires_grad=True)
+    ours, theirs = (torch.autograd.grad(f(x).sin().sum(), (x, f.weight)) for f in (PReLU(), torch.nn.PReLU()))
+    torch.testing.assert_close(ours, theirs)

@@ -98,10 +98,9 @@ class OVModes(Model):
     @dataclass(frozen=True)
     class Network(Settings):
         width: int = 192
-        blocks: int = 3
+        blocks: int = 2
         attention_width: int = 48
-        dropout: float = 0.0
-        unit_floor: float = 0.1  # metres added to the step length to make the person's unit
+        unit_floor: float = 0.07  # metres added to the step length to make the person's unit
         final_weight: float = 0.5  # of the lowest FDE in the loss, the lowest ADE being 1
         best_weight: float = 0.5  # of the best path's ADE
         neighbours: bool = True
@@ -109,7 +108,7 @@ class OVModes(Model):
         clearance: float = 0.3  # metres that best paths keep between people; 0 leaves them as they are
 
         def __post_init__(self) -> None:
-            self.require(positive="width attention_width unit_floor", shares="dropout clearance")
+            self.require(positive="width attention_width unit_floor", shares="clearance")
             self.require(not_negative="blocks final_weight best_weight")
 
     needs = frozenset({"others", "recalled"})
@@ -123,13 +122,7 @@ class OVModes(Model):
         self.social = Attend(21, width, network.attention_width)
         self.site = Attend(3 * HORIZON + 5, width, network.attention_width)
         self.blocks = nn.ModuleList(
-            nn.Sequential(
-                nn.LayerNorm(width),
-                nn.Linear(width, width),
-                nn.SiLU(),
-                nn.Dropout(network.dropout),
-                nn.Linear(width, width),
-            )
+            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
             for _ in range(network.blocks)
         )
         self.norm, self.decode = nn.LayerNorm(width), nn.Linear(width, sum(OUTPUTS))

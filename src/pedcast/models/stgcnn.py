@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from pedcast.models.contract import Model, Prediction
 from pedcast.models.kan import LAYERS, Temporal
-from pedcast.models.layers import TimeConv
+from pedcast.models.layers import PReLU, TimeConv
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED
 from pedcast.scenes.batch import Batch
@@ -49,9 +49,9 @@ class GraphBlock(nn.Module):
         super().__init__()
         self.spatial = TimeConv(channels, CHANNELS)
         over_time = LAYERS[network.temporal](CHANNELS, network.grid)
-        self.temporal = nn.Sequential(nn.BatchNorm2d(CHANNELS), nn.PReLU(), over_time, nn.BatchNorm2d(CHANNELS))
+        self.temporal = nn.Sequential(nn.BatchNorm2d(CHANNELS), PReLU(), over_time, nn.BatchNorm2d(CHANNELS))
         widen = [TimeConv(channels, CHANNELS), nn.BatchNorm2d(CHANNELS)] if channels != CHANNELS else []
-        self.residual, self.activation = nn.Sequential(*widen), nn.PReLU()
+        self.residual, self.activation = nn.Sequential(*widen), PReLU()
 
     def forward(self, own: Tensor, pooled: Tensor, row_sum: Tensor | None = None) -> Tensor:
         """`row_sum` is that of the adjacency, which multiplies the convolution's bias; by default one."""
@@ -70,7 +70,7 @@ class Extrapolator(nn.Module):
         kernel = (3, 3 if mix_people else 1)
         widths = [OBSERVED] + [HORIZON] * (layers - 1)
         self.layers = nn.ModuleList(nn.Conv2d(width, HORIZON, kernel, padding=(1, int(mix_people))) for width in widths)
-        self.activations = nn.ModuleList(nn.PReLU() for _ in range(layers - 1))
+        self.activations = nn.ModuleList(PReLU() for _ in range(layers - 1))
 
     def forward(self, features: Tensor, window: Tensor) -> Tensor:
         """Each step's Gaussian (CHANNELS, people, HORIZON)."""
@@ -79,7 +79,9 @@ class Extrapolator(nn.Module):
             # An empty column between windows, emptied again after each layer, keeps the kernel from crossing over.
             opens = window.diff(prepend=window[:1]) != 0
             column = torch.arange(len(window), device=window.device) + opens.cumsum(0)
-            occupied = x.new_zeros(int(column[-1]) + 1, HORIZON).index_fill(0, column, 1)
+            # A convolution is compiled for each new width, so training rounds it up to one that recurs.
+            multiple = 64 if self.training else 1
+            occupied = x.new_zeros((int(column[-1]) // multiple + 1) * multiple, HORIZON).index_fill(0, column, 1)
             x = x.new_zeros(CHANNELS, len(occupied), OBSERVED).index_copy(1, column, x)
         x = x.contiguous()[None].permute(0, 3, 1, 2)  # channels last, which is the quickest to convolve
         for index, (layer, activation) in enumerate(zip(self.layers, self.activations, strict=False)):
