@@ -68,7 +68,8 @@ def _variants(name: str, study: Study, splits: list[str], params: Params) -> lis
     if not splits:
         raise UserError("None of run.splits has test recordings. Name the splits in the grid file.")
     seeds, variants = study.seeds or [params.seed], []
-    for what, values in {"seeds": seeds, "splits": splits, **study.vary}.items():
+    lists: dict[str, list[Any]] = {"seeds": seeds, "splits": splits, **study.vary}
+    for what, values in lists.items():
         if repeated := [value for index, value in enumerate(values) if value in values[:index]]:
             raise UserError(f"{what} has {repeated[0]} twice. Give each value once.")
     params.job(study.model, splits[0])

@@ -59,7 +59,8 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
                 continue
             labels[key] = variant.study, variant.name(job)
             if job_scores(job.dataset, key) is None:
-                trained = _trained(training, job_folder(job.dataset, key), params.layout.model(job.model, job.split))
+                pipeline = params.layout.model(job.model, job.split)
+                trained = _trained(job_folder(job.dataset, key)) or _trained(pipeline, training)
                 parts = params.data.trained_on(job.split), params.data.splits[job.split]
                 waiting.append((0 if trained else _effort(job, facts), Task(key, job, *parts, params.device, trained)))
     return Plan(keys, labels, [task for _, task in sorted(waiting, key=lambda pair: -pair[0])], data)
@@ -72,12 +73,11 @@ def _facts(params: Params, data: Data, name: str) -> SplitFacts:
     return SplitFacts(hashes, tested, len(split.train), len(split.train.batch.sizes()))
 
 
-def _trained(training: str, *folders: Path) -> Files:
-    """The first of the folders that holds this very training, finished and sound."""
-    for folder in folders:
-        with suppress(UserError, OSError, ValueError, KeyError):
-            if read_json(folder / HISTORY)["job"] == training and load_model(folder).fingerprint:
-                return read_files(folder)
+def _trained(folder: Path, training: str | None = None) -> Files:
+    """The folder's model if it is finished and sound, and from the training named, if one is."""
+    with suppress(UserError, OSError, ValueError, KeyError):
+        if training in (None, read_json(folder / HISTORY)["job"]) and load_model(folder).fingerprint:
+            return read_files(folder)
     return {}
 
 
