@@ -1,6 +1,7 @@
 """A forecast as callers get it: NumPy arrays in their own coordinates."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +49,7 @@ class Forecast:
     best: np.ndarray  # (people, 12, 2)
     spread: np.ndarray = field(repr=False)  # (people, 12, 3), as in Prediction
     radii: Tensor = field(repr=False)
+    ARRAYS: ClassVar = ("paths", "probabilities", "best", "spread")  # the fields with a row for each person
 
     @staticmethod
     def at(position: Tensor, prediction: Prediction, radii: Tensor) -> "Forecast":
@@ -60,9 +62,8 @@ class Forecast:
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":
-        arrays = zip(*((part.paths, part.probabilities, part.best, part.spread) for part in parts), strict=True)
-        paths, probabilities, best, spread = map(np.concatenate, arrays)
-        return Forecast(paths, probabilities, best, spread, parts[0].radii)
+        joined: dict[str, Any] = {name: np.concatenate([vars(p)[name] for p in parts]) for name in Forecast.ARRAYS}
+        return replace(parts[0], **joined)
 
     def __len__(self) -> int:
         return len(self.best)

@@ -14,7 +14,7 @@ import pedcast
 from pedcast.errors import UserError
 from pedcast.sweep.cluster import check_cluster, run_on_ray
 
-needs_ray = pytest.mark.skipif(find_spec("ray") is None, reason="Ray is not installed (pip install 'pedcast[ray]')")
+needs_ray = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
 LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 

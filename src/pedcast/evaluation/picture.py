@@ -1,7 +1,7 @@
 """Drawing one moment: people's histories, likely paths, density and true paths, and one person's field of view."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -34,6 +34,10 @@ class Moment:
     def history(self) -> np.ndarray:
         walked = (self.batch.position[:, None] + self.batch.history).numpy()
         return np.where(self.batch.seen.cummax(1).values.numpy()[..., None], walked, np.nan)
+
+    def only(self, rows: list[int]) -> "Moment":
+        forecast = replace(self.forecast, **{name: getattr(self.forecast, name)[rows] for name in Forecast.ARRAYS})
+        return Moment(self.batch.take(torch.tensor(rows)), forecast, self.future[rows], self.person[rows])
 
     def bounds(self) -> np.ndarray:
         """The low and high corners (2, 2) of all that is drawn, in metres, with a margin."""

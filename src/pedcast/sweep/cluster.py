@@ -24,7 +24,7 @@ def check_cluster(address: str, gpu_share: float) -> None:
     if not 0.001 <= gpu_share <= 1:
         raise UserError(f"--gpu-share is the part of one GPU that a job takes, from 0.001 to 1, not {gpu_share:g}.")
     if find_spec("ray") is None:
-        raise UserError("--ray needs Ray, which is not installed. Install it: pip install 'pedcast[ray]'.")
+        raise UserError('--ray needs the ray extra. In a clone of pedcast, run: pip install ".[ray]"')
 
 
 def run_on_ray(tasks: Sequence[Task], data: Data, address: str, gpu_share: float) -> Generator[Outcome, None, None]:

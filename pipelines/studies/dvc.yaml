@@ -1,0 +1,17 @@
+# The OV-SKTGCNN paper's experiments; see docs/studies.md.
+stages:
+  sweep:
+    foreach: [readings, grid]
+    do:
+      wdir: ../..
+      cmd: pedcast sweep pipelines/studies/${item}.yaml --output data/scores/studies/${item}.json
+      deps: ["pipelines/studies/${item}.yaml", data/graphs/ethucy, data/code/ethucy, src/pedcast/evaluation/metrics.py]
+      params: [seed, vision, models]
+      outs: ["data/scores/studies/${item}.json"]
+
+  report:
+    wdir: ../..
+    cmd: pedcast studies data/scores/studies/grid.json data/scores/studies/readings.json data/reports/studies
+    deps: [data/scores/studies/grid.json, data/scores/studies/readings.json, src/pedcast/studies]
+    outs:
+      - data/reports/studies: {cache: false}

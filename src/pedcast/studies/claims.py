@@ -1,0 +1,70 @@
+"""Each claim's verdict, by one rule: a difference counts when it is over twice its standard error from the seeds."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from pedcast.studies.results import PUBLISHED, Result, Studies, modules
+
+HOLDS, FAILS, UNCLEAR = "**holds**", "**does not hold**", "**not shown**"
+PAPER = (0.36, 0.58)
+GAINS = (0.18, 0.23)  # over Social-STGCNN
+BEST = (
+    ("kan", "bottleneck-kan", "The bottleneck layer is the best KAN"),
+    ("radius", 2, "r = 2 m is best"),
+    ("sigma", 30, "σ = 30° is best"),
+    ("overlap", 60, "An overlap of 60° is best"),
+    ("graph-layers", 1, "One SKT-GCNN layer is best"),
+    ("txp-layers", 5, "Five TXP-CNN layers are best"),
+)
+
+
+def seed_noise(studies: Studies) -> list[float]:
+    """The standard deviation of one seed's average ADE, and FDE, pooled over the ablation's variants."""
+    variants = modules(studies).values()
+    return [math.sqrt(fmean((one.spread(metric)["std"] or 0) ** 2 for one in variants)) for metric in PUBLISHED]
+
+
+def lower(ours: Result, theirs: Result, noise: Sequence[float]) -> str:
+    """Whether ours has the lower errors: it holds if one is clearly lower and neither clearly higher."""
+    gaps = []
+    for metric, deviation in zip(PUBLISHED, noise, strict=True):
+        error = deviation * math.sqrt(sum(1 / len(one.spread(metric)["values"]) for one in (ours, theirs)))
+        gap = ours.mean(metric) - theirs.mean(metric)
+        gaps.append(math.copysign(1, gap) * (abs(gap) > 2 * error))
+    return FAILS if max(gaps) > 0 else HOLDS if min(gaps) < 0 else UNCLEAR
+
+
+def is_best(results: Sequence[Result], value: object, noise: Sequence[float]) -> tuple[str, str]:
+    """What was measured and the verdict: the setting must beat every other, and fails if any beats it."""
+    (claimed,) = (one for one in results if one.value == value)
+    others = [one for one in results if one is not claimed]
+    verdicts = {lower(claimed, other, noise) for other in others}
+    beaten = any(lower(other, claimed, noise) == HOLDS for other in others)
+    rival = min(others, key=lambda one: sum(map(one.mean, PUBLISHED)))
+    measured = f"{claimed.pair()}; the best other, {rival.label}: {rival.pair()}"
+    return measured, FAILS if beaten else HOLDS if verdicts == {HOLDS} else UNCLEAR
+
+
+def claims(studies: Studies) -> list[dict[str, str]]:
+    noise, parts = seed_noise(studies), modules(studies)
+    (published,), (baseline,) = studies["published"], studies["published-baseline"]
+    reached = all(published.mean(m) - 2 * n <= p + 0.005 for m, n, p in zip(PUBLISHED, noise, PAPER, strict=True))
+    rows = [("ADE / FDE of 0.36 / 0.58", f"{published.pair()} by its own recipe", HOLDS if reached else FAILS)]
+    for ours, theirs, how in (
+        (published, baseline, "each by its own recipe"),
+        (parts["both"], parts["neither"], "both on one schedule"),
+    ):
+        gains = [1 - ours.mean(metric) / theirs.mean(metric) for metric in PUBLISHED]
+        slack = [2 * math.sqrt(2) * deviation / theirs.mean(m) for m, deviation in zip(PUBLISHED, noise, strict=True)]
+        verdict = HOLDS if all(g + s >= claim for g, s, claim in zip(gains, slack, GAINS, strict=True)) else FAILS
+        measured = f"{gains[0]:.0%} and {gains[1]:.0%}: {ours.pair()} against {theirs.pair()}"
+        rows.append((f"18% and 23% better than Social-STGCNN, {how}", measured, verdict))
+    for name in ("OVD alone", "K-TCN alone"):
+        measured = f"{parts[name].pair()} against {parts['neither'].pair()}"
+        rows.append((f"{name} helps", measured, lower(parts[name], parts["neither"], noise)))
+    added = round(parts["both"].mean("parameters") - parts["neither"].mean("parameters"))
+    measured = f"{added}, but we chose this reading of the layer because it fits"
+    rows.append(("The bottleneck layer adds 0.6K parameters", measured, HOLDS if round(added, -2) == 600 else FAILS))
+    rows += [(claim, *is_best(studies[study], value, noise)) for study, value, claim in BEST]
+    return [dict(zip(("claim", "measured", "verdict"), row, strict=True)) for row in rows]
