@@ -31,3 +31,7 @@ studies:
     model: ov-sktgcnn
     set: *paper
     vary: {training.keep: [lowest-error, lowest-loss]}
+  patience: # "no improvement for 20 epochs", or for 20 of the validations that are 10 epochs apart
+    model: ov-sktgcnn
+    set: *paper
+    vary: {training.patience: [20, 200]}

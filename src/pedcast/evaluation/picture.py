@@ -99,20 +99,14 @@ def density(
         before = np.concatenate([np.broadcast_to(start, paths[:, :1].shape), paths[:, :-1]], axis=1)
         points = np.stack([(before + paths) / 2, paths], axis=2).reshape(-1, 2)
         # A path stands for those round it, which lie further apart as time goes on.
-        width = np.tile(np.maximum(0.1 + 0.35 * share * paths[:, -1].std(axis=0).max(), cell), len(paths))
-        near = [
-            slice(*np.searchsorted(g, [(p - 3 * width).min(), (p + 3 * width).max()]))
-            for g, p in zip((x, y), points.T, strict=True)
-        ]
-        across, up = (
-            np.exp(-0.5 * np.minimum(((g[part, None] - p) / width) ** 2, 50)).astype(np.float32)
-            for g, part, p in zip((x, y), near, points.T, strict=True)
-        )
+        scatter = np.sqrt(chance @ ((paths[:, -1] - chance @ paths[:, -1]) ** 2).sum(axis=1))
+        width = np.tile(np.maximum(0.08 + 0.22 * share * scatter, cell), len(paths))
+        (columns, across), (rows, up) = _bells(x, points[:, 0], width), _bells(y, points[:, 1], width)
         mass = (up * (chance.repeat(len(share)) / width**0.5).astype(np.float32)) @ across.T
         strength = mass / (mass.max(initial=0) + 1e-12)
-        ink[near[1], near[0]] += strength[..., None] * tint
-        cover[near[1], near[0]] += strength
-    rgba = np.dstack([ink / (cover[..., None] + 1e-12), 0.62 * (1 - np.exp(-2.2 * cover))])
+        ink[rows, columns] += strength[..., None] * tint
+        cover[rows, columns] += strength
+    rgba = np.dstack([ink / (cover[..., None] + 1e-12), 0.55 * (1 - np.exp(-2 * cover))])
     return np.stack(np.meshgrid(x, y), axis=-1), rgba.clip(0, 1)
 
 
@@ -130,6 +124,12 @@ def legend_handles() -> list[Line2D | Patch]:
         Patch(color=colour(0), alpha=0.3, linewidth=0, label="density"),
         Line2D([], [], color=INK, linewidth=1.2, linestyle=(0, (2, 2)), label="truth"),
     ]
+
+
+def _bells(grid: np.ndarray, centres: np.ndarray, width: np.ndarray) -> tuple[slice, np.ndarray]:
+    """The part of a grid's axis that some Gaussians reach, and their values (grid points, centres) there."""
+    near = slice(*np.searchsorted(grid, [(centres - 3 * width).min(), (centres + 3 * width).max()]))
+    return near, np.exp(-0.5 * np.minimum(((grid[near, None] - centres) / width) ** 2, 50)).astype(np.float32)
 
 
 def _shade(axes: Axes, points: np.ndarray, rgba: np.ndarray, canvas: Canvas) -> None:

@@ -25,8 +25,8 @@ from pedcast.training.job import Job, run_job
 from pedcast.training.settings import Training
 
 ROUNDS = 10  # times that the model is validated; the best of them is kept
-PASSES = 40  # over the data, by default, up to MAX_STEPS
-MAX_STEPS = 3000
+PASSES = 20  # over the data, by default, up to MAX_STEPS
+MAX_STEPS = 1500
 
 
 @dataclass(frozen=True)

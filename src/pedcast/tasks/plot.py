@@ -155,7 +155,7 @@ def _figure(
         subject = f"{forecaster.name}: the next {HORIZON * STEP:g} s"
     else:
         draw_field(axes, moment, row, vision, canvas)
-        subject = f"Field of view and OVD edges of {tracks.table['id'].cat.categories[number]:.40}"
+        subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
     if backdrop:
         axes.imshow(backdrop.pixels, alpha=0.75, zorder=0)
         axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xticks=[], yticks=[])
