@@ -7,14 +7,14 @@ stages:
 
   fetch:
     cmd: pedcast fetch
-    deps: [src/pedcast/pipeline/fetch.py, src/pedcast/tracks/simulate.py]
+    always_changed: true # it looks at data/own; files that are already right are not fetched again
     params: ["datasets.${dataset}"]
     outs:
       - data/raw/${dataset}: {persist: true}
 
   validate:
     cmd: pedcast validate
-    deps: ["data/raw/${dataset}", data/own, src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/tracks]
     params: ["datasets.${dataset}"]
     outs:
       - data/tracks/${dataset}

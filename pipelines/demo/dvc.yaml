@@ -11,7 +11,7 @@ stages:
   fetch:
     wdir: ../..
     cmd: pedcast fetch --params pipelines/demo/params.yaml
-    deps: [src/pedcast/pipeline/fetch.py, src/pedcast/tracks/simulate.py]
+    always_changed: true # it looks at data/own; files that are already right are not fetched again
     params:
       - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:
@@ -20,7 +20,7 @@ stages:
   validate:
     wdir: ../..
     cmd: pedcast validate --params pipelines/demo/params.yaml
-    deps: ["data/raw/${dataset}", data/own, src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/tracks]
     params:
       - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:

@@ -42,7 +42,7 @@ studies:
       training.learning_rate: 0.01
       training.schedule: plateau
       training.epochs: 300
-      training.patience: 20
+      training.patience: 200
       training.clip: 10.0
       training.augmentation.rotate: false
       training.augmentation.mirror: false

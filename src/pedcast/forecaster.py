@@ -28,8 +28,10 @@ class Forecaster:
         self.name: str = saved.config["model"]
 
     @classmethod
-    def load(cls, reference: str | Path | None = None) -> "Forecaster":
+    def load(cls, reference: "Reference" = None) -> "Forecaster":
         """The shipped model, a model's folder, a registered model ("models:/NAME@champion"), or "constant-velocity"."""
+        if isinstance(reference, Forecaster):
+            return reference
         if reference is None or reference == "ov-modes":
             return cls(load_model(SHIPPED))
         if str(reference).startswith("models:/"):
@@ -74,6 +76,9 @@ class Forecaster:
         if site is not None and self.uses_site:
             batch = recall(batch, site, torch.full((len(batch),), torch.inf) if time is None else time)
         return Forecast.at(batch.position, self.model.predict(batch), self.model.radii)
+
+
+Reference = Forecaster | str | Path | None  # whatever `Forecaster.load` takes
 
 
 def _checked(history: ArrayLike) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+DEVICES = r"^(auto|cpu|cuda(:\d+)?)$"
+
 
 class Settings:
     """Subclasses are frozen dataclasses. They need no pydantic to run, and tell it to refuse unknown keys."""

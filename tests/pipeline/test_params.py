@@ -98,7 +98,8 @@ def test_a_user_s_recordings_go_through_the_stages_with_no_code(own, cli):
 def test_every_fault_is_reported_at_once_with_file_and_line_and_nothing_is_written(own, cli):
     (own / "monday.csv").write_text("id,time,x,y\n1,0,0,0\n1,0,0,0\n1,0.4,nan,0\n1,0.8,inf,0\n1.5,0,1,1\n")
     (own / "tuesday.csv").write_text("")
+    cli("fetch")
     status, _, error = cli("validate")
     assert status == 1
     assert all(part in error for part in ("monday.csv", "line 4", "line 5", "line 6", "tuesday.csv", "empty"))
-    assert sorted(path.name for path in Path("data").iterdir()) == ["own"]
+    assert sorted(path.name for path in Path("data").iterdir()) == ["own", "raw"]

@@ -12,6 +12,7 @@ from pedcast import Stream, UserError, predict, read_tracks
 from pedcast.scenes import site
 from pedcast.tasks import lines as text
 from pedcast.tasks.lines import bounded_lines, forecast_lines
+from pedcast.tracks.plane import Plane
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +73,52 @@ def test_bad_lines_are_reported_and_change_nothing(table, caplog):
         assert message.startswith(f"line {number}:") and cause in message
 
 
-@pytest.mark.parametrize("place", [0, 300])
-def test_one_stray_timestamp_does_not_make_the_rest_late(table, place, caplog):
-    table = table[table.time < 12]
+@pytest.mark.parametrize("place", [0, 100])
+@pytest.mark.parametrize("strays", [[9.0], [1e6, 1e6 + 0.4], [1.7e12]])
+def test_after_stray_times_the_stream_finds_its_clock_again(table, place, strays, caplog):
+    table = table[table.time < 16]
     clean, place = detections(table), int(table.time.searchsorted(table.time.iloc[place]))
-    stray = json.dumps({"id": 1, "time": 1e9, "x": 0, "y": 0})
-    assert answers([*clean[:place], stray, *clean[place:]])[-1] == answers(clean)[-1]
-    assert "stray" in caplog.text
+    stray = [json.dumps({"id": "stray", "time": time, "x": 0, "y": 0}) for time in strays]
+
+    def last(lines):
+        return list(forecast_lines(Stream(site=False), lines))[-1]
+
+    assert last([*clean[:place], *stray, *clean[place:]]) == last(clean)
+    assert "starts again" in caplog.text or "not a finite" in caplog.text
+
+
+def test_a_wrong_unit_or_clock_ends_the_stream_but_a_lone_cyclist_does_not(table):
+    table = table[table.time < 25]
+    waiting = [{"id": n, "time": step / 7 - 9, "x": 300 * n, "y": 0} for step in range(60) for n in range(900, 903)]
+    centimetres = [*map(json.dumps, waiting), *detections(table.assign(x=100 * table.x, y=100 * table.y))]
+    for lines in (centimetres, detections(table.assign(time=1000 * table.time)), ["id,time,x,y", "1,0,0,0"]):
+        with pytest.raises(UserError):
+            answers(lines, every=99)
+    cyclist = [json.dumps({"id": "bike", "time": step / 7 - 6, "x": 9 * step / 7, "y": 0}) for step in range(35)]
+    assert answers(cyclist + detections(table), every=99)[-1]["forecasts"]
+
+
+def test_beyond_a_camera_s_horizon_detections_are_skipped_and_forecasts_are_null(caplog):
+    # A level camera 1.6 m up, with its horizon at row 500: row v is 1600 / (v - 500) metres away.
+    stream = Stream(
+        "constant-velocity", plane=Plane("px", homography=-np.array([[1.6, 0, 0], [0, 0, 1600], [0, 1, -500]]))
+    )
+    for step in range(3):
+        forecasts = stream.update(
+            0.4 * step, ["a", "b", "bird"], [[0, 500 + 1600 / (4.2 - 0.5 * step)], [90, 700], [0, 9]]
+        )
+    assert forecasts.ids.tolist() == ["a", "b"] and "'bird': beyond the horizon" in caplog.text
+    rows = forecasts.table().y[:12]
+    assert rows[:6].tolist() == pytest.approx(500 + 1600 / (3.2 - 0.5 * np.arange(1, 7)), rel=1e-4)
+    assert rows[6:].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("ids", "positions"), [([1, 2, 3], np.zeros((2, 3))), ([-1], [[0, 0]]), (["\ud83d"], [[0, 0]])]
+)
+def test_a_malformed_frame_is_refused_in_python(ids, positions):
+    with pytest.raises(UserError):
+        Stream("constant-velocity").add(0, ids, positions)
 
 
 def test_a_late_frame_raises_in_python_and_changes_nothing():

@@ -141,10 +141,13 @@ def finetune(
     as_json: AsJson = False,
 ) -> None:
     """Fine-tune on your files, and register the result."""
-    named = files[0].stem if len(files) == 1 else files[0].resolve().parent.name
+    first = files[0].resolve()
+    # A MOTChallenge sequence keeps its tracks in gt/gt.txt, which names no site.
+    names = [first.stem] * (len(files) == 1) + [folder.name for folder in first.parents]
+    named = next(name for name in names if name not in ("gt", "train"))
     dataset = dataset or re.sub(r"[^A-Za-z0-9_.]+", "-", named).strip("-_.")
     tuned = pedcast.finetune([read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device)
-    rows: list[dict[str, Any]] = [
+    rows = [
         {"model": f"{row} {when}"}
         | {name: scores[f"{name}_all"] for name in ("tracks", "min_ade", "min_fde", "ade", "fde")}
         for when, part in (("at the start", tuned.start), ("fine-tuned", tuned.validation))
@@ -152,10 +155,10 @@ def finetune(
     ]
     show(rows, as_json, vars(tuned) | {"folder": str(tuned.folder)})
     say(f"These scores are on the last fifth of each file. Registered as {tuned.name} version {tuned.version}.")
-    if rows[len(tuned.start)]["min_ade"] < rows[0]["min_ade"]:
+    if tuned.improved:
         say(f"To make it the champion: pedcast models promote {tuned.name} {tuned.version}")
     else:
-        say("It is no better than the starting model. More tracks may help.")
+        say("It has not been shown to beat the starting model. More tracks, or newer ones, may help.")
 
 
 @app.command()

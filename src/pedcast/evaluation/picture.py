@@ -1,7 +1,6 @@
 """Drawing one moment: people's histories, likely paths, density and true paths, and one person's field of view."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -11,16 +10,31 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
+from scipy.ndimage import map_coordinates
 
 from pedcast.evaluation.style import INK, colour, tidy
 from pedcast.forecast import Forecast
 from pedcast.protocol import HORIZON
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import Vision, headings, ovd_edges
+from pedcast.tracks.plane import Plane
 
-Canvas = Callable[[np.ndarray], np.ndarray]  # from metres (..., 2) to the picture's coordinates
 LIKELY = 6  # paths drawn for each person
 HALO = [withStroke(linewidth=3.4, foreground="white", alpha=0.75)]
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """What is drawn on: metres, or the pixels of a scene's image."""
+
+    plane: Plane = field(default_factory=Plane)
+    image: np.ndarray | None = None
+
+    def __call__(self, metres: np.ndarray) -> np.ndarray:
+        return self.plane.from_metres(metres)
+
+
+METRES = Canvas()
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,7 @@ class Moment:
         return np.stack([np.nanmin(points, axis=0) - 1.5, np.nanmax(points, axis=0) + 1.5])
 
 
-def draw_moment(axes: Axes, moment: Moment, bounds: np.ndarray, canvas: Canvas = np.asarray) -> None:
+def draw_moment(axes: Axes, moment: Moment, bounds: np.ndarray, canvas: Canvas = METRES) -> None:
     forecast, colours = moment.forecast, np.array([to_rgb(colour(person)) for person in moment.person])
     now = moment.batch.position.numpy()[:, None]
 
@@ -66,7 +80,7 @@ def draw_moment(axes: Axes, moment: Moment, bounds: np.ndarray, canvas: Canvas =
     axes.scatter(x, y, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
 
 
-def draw_field(axes: Axes, moment: Moment, row: int, vision: Vision, canvas: Canvas = np.asarray) -> None:
+def draw_field(axes: Axes, moment: Moment, row: int, vision: Vision, canvas: Canvas = METRES) -> None:
     """One person's OVD weight over the ground, with the edges to those whom they heed."""
     batch, centre = moment.batch, moment.batch.position[row].numpy()
     offsets = np.stack(np.meshgrid(*[np.linspace(-vision.radius, vision.radius, 201)] * 2), axis=-1)
@@ -134,11 +148,18 @@ def _bells(grid: np.ndarray, centres: np.ndarray, width: np.ndarray) -> tuple[sl
 
 def _shade(axes: Axes, points: np.ndarray, rgba: np.ndarray, canvas: Canvas) -> None:
     """Colour a regular grid of points."""
-    if canvas is np.asarray:
-        (left, bottom), (right, top) = points[0, 0], points[-1, -1]
-        axes.imshow(rgba, origin="lower", extent=(left, right, bottom, top), interpolation="bilinear", zorder=1)
-    else:
-        axes.pcolormesh(*np.moveaxis(canvas(points), -1, 0), rgba, shading="gouraud", rasterized=True, zorder=1)
+    low, high = points[0, 0], points[-1, -1]
+    if canvas.image is not None:  # each of its pixels takes the colour of the ground that it shows
+        height, width = canvas.image.shape[:2]
+        pixels = np.stack(np.meshgrid(np.linspace(0, width, 600), np.linspace(0, height, 600)), axis=-1)
+        ground = np.where(canvas.plane.off_ground(pixels)[..., None], np.inf, canvas.plane.to_metres(pixels))
+        cells = np.moveaxis((ground - low) / (high - low) * (np.array(rgba.shape[1::-1]) - 1), -1, 0)[::-1].clip(
+            -9, 1e6
+        )
+        rgba = np.dstack([map_coordinates(channel, cells, order=1) for channel in np.moveaxis(rgba, -1, 0)])
+        low, high = pixels[0, 0], pixels[-1, -1]
+    extent = (low[0], high[0], low[1], high[1])
+    axes.imshow(rgba.clip(0, 1), origin="lower", extent=extent, interpolation="bilinear", zorder=1)
 
 
 def _circle() -> np.ndarray:

@@ -14,6 +14,7 @@ from pedcast.scenes.windows import Need, Windows, connect
 from pedcast.settings import Settings
 
 LEVELS = torch.arange(1, 100) / 100  # the probabilities at which regions are calibrated
+FEWEST_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Prediction:
         """How far (N, HORIZON) the truth lies from the best path, in units of the spread."""
         (x, y), (xx, xy, yy) = (truth - self.best).unbind(-1), self.spread.unbind(-1)
         return ((yy * x * x - 2 * xy * x * y + xx * y * y).clamp(min=0) / self.determinant()).sqrt()
+
+
+def enough_to_calibrate(validation: Windows) -> bool:
+    """Quantiles from a handful of people would be worse than the sizes that the regions already have."""
+    people = torch.stack([validation.recording, validation.person])[:, validation.scored]
+    return people.unique(dim=1).shape[1] >= FEWEST_PEOPLE
 
 
 def distances(paths: Tensor, truth: Tensor) -> Tensor:
@@ -104,6 +111,8 @@ class Model(nn.Module):
 
     def calibrate(self, validation: Windows) -> None:
         """Size the regions so that each holds the truth as often as it says. Recordings weigh equally, as sites."""
+        if not enough_to_calibrate(validation):
+            return
         chunks = validation.chunks()
         reach = torch.cat([self.predict(c.batch.without("recalled")).mahalanobis(c.future)[c.scored] for c in chunks])
         weight = recording_weights(validation.recording[validation.scored], balance=1)

@@ -18,7 +18,7 @@ from pedcast.scenes.windows import Windows, join_windows
 
 def score_rows(name: str, model: Model, windows: Windows) -> dict[str, Scores]:
     if not windows.scored.any():
-        raise UserError("Nobody in the test recordings is in view for 8 seconds on end, so there is nothing to score.")
+        raise UserError("Nobody in the test recordings is in view for 7.6 s on end, so there is nothing to score.")
     return {row: both_rules(measured) for row, measured in measure_rows(name, model, windows).items()}
 
 

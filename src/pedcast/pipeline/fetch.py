@@ -1,6 +1,9 @@
-"""The fetch stage: a dataset's pinned and simulated recordings into data/raw."""
+"""The fetch stage: a dataset's pinned, simulated and own recordings into data/raw."""
 
+import filecmp
 import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +18,9 @@ from pedcast.tracks.sources.fetch import fetch_files, fetch_originals
 def fetch(params: Params) -> None:
     data, target = params.data, params.layout.folder("raw")
     target.mkdir(parents=True, exist_ok=True)
+    # Git ignores the user's own files, so the temporary copy that an experiment runs in does not have them.
+    if (own := root() / params.layout.folder("own")).is_dir():
+        shutil.copytree(own, target, copy_function=_copy_if_changed, dirs_exist_ok=True)
     for name, recording in data.recordings.items():
         if crowd := recording.simulate:
             if not (fps := (recording.reading or data.reading).fps):
@@ -30,3 +36,9 @@ def fetch(params: Params) -> None:
 
 def originals(params: Params) -> None:
     fetch_originals(params.data.sources, params.layout.folder("originals"))
+
+
+def _copy_if_changed(source: str, target: str) -> None:
+    if not (Path(target).exists() and filecmp.cmp(source, target, shallow=False)):
+        with atomic(Path(target)) as scratch:
+            shutil.copyfile(source, scratch)

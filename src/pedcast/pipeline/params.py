@@ -11,7 +11,7 @@ from pydantic import StringConstraints, TypeAdapter, ValidationError
 from pedcast.errors import UserError
 from pedcast.models import model_class
 from pedcast.project import Layout, root
-from pedcast.settings import Settings
+from pedcast.settings import DEVICES, Settings
 from pedcast.tracks.sources.fetch import Sources
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Params(Settings):
     models: dict[Name, ModelParams]
     vision: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
-    device: Annotated[str, StringConstraints(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    device: Annotated[str, StringConstraints(pattern=DEVICES)] = "auto"
     mirror: str | None = None
     promotion: Promotion = Promotion()
 
@@ -109,7 +109,7 @@ class Params(Settings):
             _among(model, self.models, "models")
         for split in self.run.splits:
             _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
-        if "eth" in self.dataset.lower() and "ucy" in self.dataset.lower() and self.simulated:
+        if names_the_benchmark(self.dataset) and self.simulated:
             raise ValueError("a simulated crowd may not carry ETH/UCY's name")
 
     @property
@@ -138,6 +138,10 @@ class Params(Settings):
         network = checked(model_class(model).Network, self.models[model].network, f"models.{model}.network")
         training = checked(Training, self.models[model].training, f"models.{model}.training")
         return Job(model, self.dataset, split, self.seed, network, self.checked_vision(), training)
+
+
+def names_the_benchmark(dataset: str) -> bool:
+    return "ethucy" in "".join(filter(str.isalpha, dataset.lower()))
 
 
 def read_yaml(path: Path) -> Any:

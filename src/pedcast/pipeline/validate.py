@@ -1,15 +1,12 @@
 """The validate stage: a dataset's files into one typed track table and a short report, or every fault at once."""
 
-import os
 from dataclasses import asdict
-from pathlib import Path
 
 import pandas as pd
 
 from pedcast.errors import UserError
 from pedcast.files import atomic, write_json, write_text
 from pedcast.pipeline.params import Params
-from pedcast.project import root
 from pedcast.tables import markdown
 from pedcast.tracks.read import read_tracks
 from pedcast.tracks.summary import inspect
@@ -45,10 +42,8 @@ def validate(params: Params) -> None:
 
 def _read(params: Params, name: str) -> Tracks:
     recording = params.data.recordings[name]
-    # Git ignores the user's own files, so the temporary copy that an experiment runs in does not have them.
-    own = Path(os.path.relpath(root() / params.layout.folder("own")))
-    folder = params.layout.folder("raw") if recording.sha256 or recording.simulate else own
+    folder = params.layout.folder("raw")
     options = asdict(recording.reading or params.data.reading)
     if options["homography"]:
-        options["homography"] = own / options["homography"]
+        options["homography"] = folder / options["homography"]
     return read_tracks(folder / params.data.file(name), **options)

@@ -1,7 +1,6 @@
 """Runs, versions and promotion: the only importer of mlflow."""
 
 import os
-import warnings
 
 # MLflow reads these as it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -9,5 +8,3 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits minutes for a server that is down
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-# The signature is given outright, so there is nothing for type hints or an example to infer.
-warnings.filterwarnings("ignore", message=".*(Add type hints to the `predict`|An input example was not provided)")

@@ -26,7 +26,13 @@ from pedcast.tasks.predict import predict
 from pedcast.tracks.read import read_tracks
 
 SCRIPT = """\
+import sys
+from pathlib import Path
+
 import mlflow
+
+# The source that this model carries goes last, so that an installed pedcast is the one that is used.
+sys.path += [str(Path(folder, "carried")) for folder in sys.path if Path(folder, "carried/pedcast").is_dir()]
 
 from pedcast.registry.pyfunc import TrackModel
 
@@ -56,12 +62,14 @@ def save_pyfunc(folder: Path, target: Path) -> None:
     outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time")])
     options = ParamSchema([ParamSpec("at", "string", ""), ParamSpec("site_memory", "boolean", True)])
     with tempfile.TemporaryDirectory() as name:
-        script, model, code = (Path(name, part) for part in ("track_model.py", "model", "pedcast"))
+        script, model, code = (Path(name, part) for part in ("track_model.py", "model", "carried"))
         script.write_text(SCRIPT)
         model.mkdir()
         for file in PORTABLE:
             shutil.copyfile(folder / file, model / file)
-        shutil.copytree(Path(__file__).parents[1], code, ignore=shutil.ignore_patterns("shipped", "cli", "__pycache__"))
+        shutil.copytree(
+            Path(__file__).parents[1], code / "pedcast", ignore=shutil.ignore_patterns("shipped", "cli", "__pycache__")
+        )
         save_model(
             target,
             python_model=str(script),

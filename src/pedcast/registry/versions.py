@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,10 @@ def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str,
     if found := store.client.search_model_versions(f"name = '{name}' AND tags.`pedcast.fingerprint` = '{mark}'"):
         return name, str(found[0].version), False
 
-    from pedcast.registry.pyfunc import save_pyfunc
+    # MLflow warns that it cannot infer a signature, which it is given outright.
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
+        from pedcast.registry.pyfunc import save_pyfunc
 
-    with tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(folder, Path(scratch, "model"))
         store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
     # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.

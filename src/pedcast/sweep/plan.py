@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from pedcast.errors import UserError
 from pedcast.files import read_json, short_hash
 from pedcast.models import model_class
-from pedcast.models.folder import FORMAT_VERSION, HISTORY
+from pedcast.models.folder import HISTORY
 from pedcast.models.saved import load_model
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
@@ -19,7 +19,7 @@ from pedcast.sweep.grid import Variant
 from pedcast.sweep.results import job_folder, job_scores
 from pedcast.sweep.work import Data, Files, Task, read_files
 from pedcast.training.code import code_hashes
-from pedcast.training.job import Job
+from pedcast.training.job import Job, job_key
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,7 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
         keys.append([])
         for job in variant.jobs:
             facts = splits[job.split]
-            # The name that `run_job` writes into history.json.
-            config = {"format_version": FORMAT_VERSION, **asdict(job), "data": facts.hashes}
-            training = short_hash([config, code[job.model]])
+            training = job_key(job.config(facts.hashes), code[job.model])
             keys[-1].append(key := short_hash([training, facts.tested]))
             if key in labels:
                 continue

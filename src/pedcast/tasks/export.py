@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from pedcast.errors import UserError
 from pedcast.files import atomic
-from pedcast.forecaster import Forecaster
+from pedcast.forecaster import Forecaster, Reference
 from pedcast.models.contract import Model, radius_at
 from pedcast.models.folder import PORTABLE, SHIPPED
 from pedcast.protocol import OBSERVED
@@ -32,8 +32,9 @@ class _EndToEnd(nn.Module):
         return position[:, None] + prediction.paths, prediction.probabilities, position + prediction.best, *regions
 
 
-def export_onnx(forecaster: Forecaster, path: str | Path) -> None:
+def export_onnx(forecaster: Reference, path: str | Path) -> None:
     """Write one ONNX file that takes `history` (people, 8, 2) in float64 and gives OUTPUTS, with no site memory."""
+    forecaster = Forecaster.load(forecaster)
     if not forecaster.model.exportable:
         raise UserError(f"{forecaster.name} cannot be exported to ONNX. ov-modes can.")
     if Path(path).suffix != ".onnx":

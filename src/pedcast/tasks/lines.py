@@ -12,15 +12,12 @@ from pydantic_core import to_json
 
 from pedcast.errors import UserError
 from pedcast.protocol import PATHS, STEP
-from pedcast.tasks.moments import LOOK_BACK
-from pedcast.tasks.stream import Stream
-from pedcast.tracks.cells import NO_ID, id_label, is_stamped, stamps
+from pedcast.tasks.evidence import Evidence
+from pedcast.tasks.stream import Stream, track_id
+from pedcast.tracks.cells import is_stamped, stamps
 from pedcast.tracks.clock import TICKS, Clock, role_by_size
 from pedcast.tracks.names import meaning
-from pedcast.tracks.plausible import check_speeds
 from pedcast.tracks.resample import TOLERANCE
-from pedcast.tracks.source import Source
-from pedcast.tracks.table import Tracks
 
 MAX_LINE = 2**24  # bytes
 Detection = tuple[str, float, float]
@@ -45,11 +42,11 @@ def forecast_lines(
     """A line of forecasts for the first frame, then for each that is `every` seconds on, and for the last."""
     if fps is not None and not 0 < fps < math.inf:
         raise UserError(f"--fps is frame numbers per second and must be above zero, not {fps}.")
-    answered, first = -math.inf, math.inf
+    answered, evidence = -math.inf, Evidence(stream)
 
     def answer() -> bytes:
         moment = {stream.clock.column: stream.clock.for_json([stream.now])[0]}
-        return to_json(moment | {"forecasts": stream.forecast().records(paths)}) + b"\n"
+        return to_json(moment | {"forecasts": stream.forecast().records(paths)}, inf_nan_mode="null") + b"\n"
 
     for number, time, people in _frames(stream, lines, fps):
         try:
@@ -57,14 +54,11 @@ def forecast_lines(
         except UserError as error:
             log.warning(f"line {number}: {error}")
             continue
-        # A wrong unit or rate shows after a few seconds of walking, and is looked for once.
-        first = min(first, time) if people and first > -math.inf else first
-        if time - first >= LOOK_BACK - STEP and first > -math.inf:
-            first = -math.inf if _check_units(stream) else time
+        evidence.add()
         if abs(time - answered) >= every - TOLERANCE:
             answered = time
             yield answer()
-    if answered != stream.now:
+    if stream.frames and answered != stream.now:
         yield answer()
 
 
@@ -72,7 +66,8 @@ def _frames(
     stream: Stream, lines: Iterable[bytes | str], fps: float | None
 ) -> Iterator[tuple[int, float, dict[str, tuple[float, float]]]]:
     """Each frame's first line, time and people. Lone detections make a frame once another time is seen."""
-    start, now, people, known = 0, math.nan, {}, False  # type: ignore[var-annotated]
+    start, now, people, known = 0, -math.inf, {}, False  # type: ignore[var-annotated]
+    skipped = False
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -90,14 +85,18 @@ def _frames(
             raise
         except (ValueError, OverflowError, RecursionError) as error:
             log.warning(f"line {number}: skipped: {error}")
+            skipped = True
             continue
         if not known:
             stream.clock, known = clock, True
             rate = f" at {fps:g} fps" if clock.column == "frame" else ""
             log.info(f"Reading JSON lines: {clock.column}{rate}, positions in {stream.plane.unit}.")
-        if people and time < now and (now - time < LOOK_BACK or stream.is_late(time)):
+        if time < now:
             log.warning(f"line {number}: skipped: {clock.column} {value} is late.")
+            if stream.restarts_at(time):
+                now, people, known = -math.inf, {}, False
             continue
+        stream.late.clear()
         if people and time != now:
             yield start, now, people
             people = {}
@@ -111,6 +110,8 @@ def _frames(
             people = {}
     if people:
         yield start, now, people
+    if skipped and not start:
+        raise UserError('No line could be used. Each must be JSON such as {"time": 0.4, "id": 1, "x": 2.5, "y": 3.0}.')
 
 
 @lru_cache(maxsize=64)
@@ -146,11 +147,11 @@ def _detection(item: Any, stream: Stream) -> Detection:
     name, x, y = item[roles["id"][0]], item[roles["x"][0]], item[roles["y"][0]]
     if roles["x"][1] not in (None, stream.plane.unit):
         raise Unusable(f"The key {roles['x'][0]!r} names a unit. Give --unit, --scale or --homography to match.")
-    if type(name) not in (str, int, float) or (label := id_label(name)) in NO_ID or label == "-1":
+    if type(name) not in (str, int, float):
         raise UserError(f"{name!r:.40} is not a track's id.")
     if not all(type(value) in (int, float) and abs(value) < 1e9 for value in (x, y)):
         raise UserError(f"the position ({x!r:.40}, {y!r:.40}) is not two ordinary numbers.")
-    return label, x, y
+    return track_id(name), x, y
 
 
 def _moment(record: dict[str, Any], fps: float | None, clock: Clock | None) -> tuple[Clock, Any]:
@@ -165,18 +166,8 @@ def _moment(record: dict[str, Any], fps: float | None, clock: Clock | None) -> t
         if fps is None:
             raise Unusable("The lines give frame numbers, and nothing states their rate. Give --fps.")
         return Clock("frame", fps), value
+    if fps is not None:
+        raise Unusable('--fps is given, but the lines have a time. Name the key "frame", or leave --fps out.')
     if is_stamped(written := pd.Series([value])):
         return Clock(stamped=True, zone=stamps(written)[1]), value
     return Clock("time", TICKS.get(f"time_{roles['time'][1]}") or TICKS[role_by_size(abs(float(value)))]), value
-
-
-def _check_units(stream: Stream) -> bool:
-    """Refuse speeds that no walker has, as a file's would be. False if there is too little to judge by."""
-    samples = stream.samples()
-    if len(samples.time) < 8:
-        return False
-    table = pd.DataFrame({"id": pd.Categorical(samples.person), "time": samples.time})
-    tracks = Tracks(table.assign(x=samples.xy[:, 0], y=samples.xy[:, 1]), clock=stream.clock, plane=stream.plane)
-    for note in check_speeds(Source("The stream"), tracks):
-        log.warning(note)
-    return True

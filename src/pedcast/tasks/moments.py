@@ -6,6 +6,7 @@ from pedcast.errors import UserError
 from pedcast.protocol import OBSERVED, STEP
 from pedcast.scenes.site import Site
 from pedcast.scenes.windows import Windows, cut
+from pedcast.tracks.read import as_tracks
 from pedcast.tracks.resample import MAX_GAP, TOLERANCE, Samples, resample
 from pedcast.tracks.table import Tracks
 
@@ -24,6 +25,7 @@ def remember(samples: Samples, until: float = np.inf) -> Site:
 
 def site_memory(tracks: Tracks, until: str | float | None = None) -> Site:
     """A place's memory for `Forecaster.predict`, from its tracks: all of them, or those up to a time in the file."""
+    tracks = as_tracks(tracks)
     return remember(tracks.samples(), np.inf if until is None else tracks.clock.to_seconds(until)).forget()
 
 

@@ -1,5 +1,6 @@
 """Forecasts in the user's own ids, time and coordinates: as a table, as JSON, and as files."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ ELLIPSE = ("major", "minor", "angle")
 KINDS = (".csv", ".parquet", ".json")
 PICTURES = (".png", ".pdf", ".svg", ".gif")
 DECIMALS = 4
+log = logging.getLogger(__name__)
 FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)\s*[=+\-@]")
 
 
@@ -123,7 +125,7 @@ def write_stream(parts: Iterable[Forecasts], file: BinaryIO, kind: str, paths: i
     if kind == ".json":
         file.write(b"[")
         for index, record in enumerate(record for part in parts for record in part.records(paths)):
-            file.write(b",\n" * bool(index) + to_json(record))
+            file.write(b",\n" * bool(index) + to_json(record, inf_nan_mode="null"))
         file.write(b"]\n")
         return
     tables = _tables(parts, paths, for_spreadsheet=kind == ".csv")
@@ -135,6 +137,8 @@ def write_stream(parts: Iterable[Forecasts], file: BinaryIO, kind: str, paths: i
 
 def _tables(parts: Iterable[Forecasts], paths: int, for_spreadsheet: bool) -> Iterator[pa.Table]:
     for part in parts:
+        if np.isnan(part.plane.from_metres(part.forecast.best)).any():
+            log.warning("Some forecasts pass behind the camera, where there is no pixel. Their cells are empty.")
         if for_spreadsheet:  # which would run an id such as =1+1 as a formula
             part = replace(part, ids=np.array(["'" * bool(FORMULA.match(label)) + label for label in part.ids], object))
         yield pa.Table.from_pandas(part.table(paths), preserve_index=False)

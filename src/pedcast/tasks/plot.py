@@ -1,7 +1,6 @@
 """Pictures and animations of forecasts on a user's tracks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,32 +10,27 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from pedcast.errors import UserError
-from pedcast.evaluation.picture import Canvas, Moment, draw_field, draw_moment, frame_in_metres, legend_handles
+from pedcast.evaluation.picture import METRES, Canvas, Moment, draw_field, draw_moment, frame_in_metres, legend_handles
 from pedcast.evaluation.style import save_figure
 from pedcast.files import atomic
-from pedcast.forecaster import Forecaster
+from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import HORIZON, STEP
 from pedcast.scenes.windows import cut
 from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at
 from pedcast.tasks.output import PICTURES, check_output
 from pedcast.tracks.cells import id_label
 from pedcast.tracks.plane import given_plane
+from pedcast.tracks.read import as_tracks
 from pedcast.tracks.resample import MAX_GAP, resample
 from pedcast.tracks.table import Tracks
 
 MAX_SECONDS = 120.0  # of an animation
 
 
-@dataclass(frozen=True)
-class Backdrop:
-    pixels: np.ndarray
-    canvas: Canvas
-
-
 def plot(
     tracks: Tracks,
     output: str | Path,
-    forecaster: Forecaster | None = None,
+    forecaster: Reference = None,
     *,
     at: str | float | None = None,
     site: bool = True,
@@ -51,11 +45,11 @@ def plot(
     By default `at` is the moment with most people whose whole future is known. `person` draws that id's field of view
     instead. `image` is the scene, in the file's own pixels unless `image_scale` or `image_homography` says otherwise.
     """
-    output, forecaster = Path(output), forecaster or Forecaster.load()
+    tracks, output, forecaster = as_tracks(tracks), Path(output), Forecaster.load(forecaster)
     check_output(output, PICTURES, tracks.name, image)
     if not 0 < seconds <= MAX_SECONDS:
         raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds}.")
-    backdrop = _backdrop(tracks, image, image_scale, image_homography)
+    canvas = _canvas(tracks, image, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
     end = _telling_moment(tracks, number) if at is None else seconds_at(tracks, at)
     animated = output.suffix.lower() == ".gif"
@@ -71,7 +65,7 @@ def plot(
         )
     corners = np.concatenate([moment.bounds() for moment in moments.values()])
     bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
-    figures = (_figure(tracks, forecaster, time, moment, bounds, number, backdrop) for time, moment in moments.items())
+    figures = (_figure(tracks, forecaster, time, moment, bounds, number, canvas) for time, moment in moments.items())
     if not animated:
         save_figure(next(figures), output, dpi=170)
         return
@@ -116,17 +110,17 @@ def _person(tracks: Tracks, person: str | int) -> int:
     return int(ids.get_loc(id_label(person)))
 
 
-def _backdrop(
+def _canvas(
     tracks: Tracks, image: str | Path | None, scale: float | None, homography: str | Path | ArrayLike | None
-) -> Backdrop | None:
+) -> Canvas:
     if image is None:
-        return None
+        return METRES
     plane = given_plane(None, scale, homography) or tracks.plane
     if plane.unit != "px":
         raise UserError("The tracks are not in pixels, so --image needs --image-scale or --image-homography.")
     try:
         with Image.open(image) as opened:
-            return Backdrop(np.asarray(opened.convert("RGB")), plane.from_metres)
+            return Canvas(plane.facing(tracks.samples().xy), np.asarray(opened.convert("RGB")))
     except (OSError, Image.DecompressionBombError) as error:
         raise UserError(f"The image {image} cannot be read: {error}") from error
 
@@ -138,16 +132,16 @@ def _figure(
     moment: Moment,
     bounds: np.ndarray,
     number: int | None,
-    backdrop: Backdrop | None,
+    canvas: Canvas,
 ) -> Figure:
     vision, row = forecaster.model.vision, None if number is None else int(np.argmax(moment.person == number))
     if row is not None:
         bounds = moment.batch.position[row].numpy() + np.array([[-1.5], [1.5]]) * vision.radius
-    width, height = backdrop.pixels.shape[1::-1] if backdrop else np.ptp(bounds, axis=0)
+    width, height = np.ptp(bounds, axis=0) if canvas.image is None else canvas.image.shape[1::-1]
     shape = float(np.clip(height / width, 0.35, 1.6))
     across = min(9.0, 6.5 / shape)
     figure = Figure(figsize=(max(across + 0.7, 6.5), across * shape + 1.3), layout="constrained")
-    axes, canvas = figure.subplots(), backdrop.canvas if backdrop else np.asarray
+    axes = figure.subplots()
     if row is None:
         draw_moment(axes, moment, bounds, canvas)
         handles = legend_handles()[: 4 + bool(np.isfinite(moment.future).any())]
@@ -156,8 +150,8 @@ def _figure(
     else:
         draw_field(axes, moment, row, vision, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
-    if backdrop:
-        axes.imshow(backdrop.pixels, alpha=0.75, zorder=0)
+    if canvas.image is not None:
+        axes.imshow(canvas.image, alpha=0.75, zorder=0)
         axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xticks=[], yticks=[])
     else:
         frame_in_metres(axes, bounds)

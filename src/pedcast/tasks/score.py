@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from torch import Tensor
@@ -11,10 +10,11 @@ from torch import Tensor
 from pedcast.errors import UserError
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import average, measure_rows
-from pedcast.forecaster import Forecaster
+from pedcast.forecaster import Forecaster, Reference
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import marks_of
 from pedcast.scenes.windows import Need, Windows, join_windows, windows_of
+from pedcast.tracks.read import as_recordings
 from pedcast.tracks.resample import Samples
 from pedcast.tracks.table import Tracks
 
@@ -24,16 +24,19 @@ log = logging.getLogger(__name__)
 
 
 def score(
-    tracks: Tracks | Sequence[Tracks], models: Sequence[str | Path] = ("ov-modes",), *, jitter: float = 0.0
+    tracks: Tracks | Sequence[Tracks], models: Sequence[Reference] = ("ov-modes",), *, jitter: float = 0.0
 ) -> dict[str, dict[str, float | None]]:
     """Every metric over all windows, for constant velocity and for each model, by its reference.
 
     Each error also has `*_margin`, half its 95% interval, and `*_change` with `*_change_margin`: its difference from
     constant velocity's on the same people. `jitter` adds that many metres of noise to what the models see.
     """
-    recordings = [one.samples() for one in ([tracks] if isinstance(tracks, Tracks) else tracks)]
-    references = [BASELINE, *([models] if isinstance(models, str | Path) else models)]
-    forecasters = {str(reference): Forecaster.load(reference) for reference in references}
+    recordings = [one.samples() for one in as_recordings(tracks)]
+    forecasters: dict[str, Forecaster] = {}
+    for reference in dict.fromkeys([BASELINE, *(models if isinstance(models, list | tuple) else [models])]):
+        forecaster = Forecaster.load(reference)
+        name = forecaster.name if reference in (None, forecaster) else str(reference)
+        forecasters[f"{name} {len(forecasters)}" if name in forecasters else name] = forecaster
     needs = frozenset.union(*(one.model.needs for one in forecasters.values())) & {"recalled"}
     windows = join_windows([_windows(samples, needs, jitter) for samples in recordings])
     if not len(windows):

@@ -1,6 +1,6 @@
 """A file's own coordinates (a unit of length, or pixels), to and from metres on the ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ class Plane:
     unit: str = "m"
     scale: float = 1.0  # metres per unit, where there is no homography
     homography: np.ndarray | None = None  # (3, 3), from (x, y, 1) in pixels to metres
+    ground: int = 0  # the sign of the homography's depth on the ground's side of the horizon, once it is known
 
     def to_metres(self, xy: ArrayLike) -> np.ndarray:
         """Points (..., 2) in the file's coordinates, in metres."""
@@ -23,15 +24,25 @@ class Plane:
         return xy * self.scale if self.homography is None else _project(self.homography, xy)
 
     def from_metres(self, xy: ArrayLike) -> np.ndarray:
-        """Points (..., 2) in metres, in the file's coordinates."""
+        """Points (..., 2) in metres, in the file's coordinates. Those behind the camera have no pixel, and give NaN."""
         xy = np.asarray(xy, dtype=float)
-        return xy / self.scale if self.homography is None else _project(np.linalg.inv(self.homography), xy)
+        if self.homography is None:
+            return xy / self.scale
+        inverse = np.linalg.inv(self.homography)
+        return np.where(self.ground * _depth(inverse, xy)[..., None] < 0, np.nan, _project(inverse, xy))
+
+    def facing(self, xy: np.ndarray) -> "Plane":
+        """This plane, with the ground taken to be the side of the horizon that holds most of the points in metres."""
+        if self.homography is None or self.ground or not len(xy):
+            return self
+        return replace(self, ground=_usual_sign(_depth(np.linalg.inv(self.homography), xy)))
 
     def off_ground(self, xy: np.ndarray) -> np.ndarray:
-        """Which pixels (N, 2) lie on or beyond the horizon, taking the ground to be the side that holds most."""
-        assert self.homography is not None
-        depth = xy @ self.homography[2, :2] + self.homography[2, 2]
-        return depth <= 0 if (depth > 0).sum() >= (depth < 0).sum() else depth >= 0
+        """Which pixels (..., 2) lie on or beyond the horizon. Until the ground is known, it is the side with most."""
+        if self.homography is None:
+            return np.zeros(xy.shape[:-1], bool)
+        depth = _depth(self.homography, xy)
+        return (self.ground or _usual_sign(depth)) * depth <= 0
 
 
 def given_plane(unit: str | None, scale: float | None, homography: str | Path | ArrayLike | None) -> Plane | None:
@@ -66,6 +77,14 @@ def _matrix(given: str | Path | ArrayLike) -> np.ndarray:
     if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix / (abs(matrix).max(1)[:, None] + 1e-300)) < 3:
         raise UserError(f"{label} cannot be inverted. {cure}")
     return matrix
+
+
+def _depth(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return xy @ matrix[2, :2] + matrix[2, 2]
+
+
+def _usual_sign(depth: np.ndarray) -> int:
+    return 1 if (depth > 0).sum() >= (depth < 0).sum() else -1
 
 
 def _project(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A user's file or DataFrame as the one track table: source -> sheet of cells -> format's adapter -> rows -> Tracks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def _tracks(
         size = "positions are pixels. Give --scale (metres per pixel) or --homography (pixels to metres)."
         raise source.error(" Also, ".join([rate] * (timing is None) + [size] * (placing is None)))
     (clock, clock_note), (plane, plane_note) = timing, placing
-    x, y = plane.to_metres(rows.xy).T
+    metres = plane.to_metres(rows.xy)
+    plane, (x, y) = plane.facing(metres), metres.T
     table = pd.DataFrame({"id": rows.id, "time": rows.time / clock.per_second, "x": x, "y": y}, copy=False)
     notes = (raw.notes[0], clock_note, plane_note, *raw.notes[1:], *rows.notes)
     return Tracks(table, source.name, format, notes, clock, plane), rows.line
@@ -100,3 +102,12 @@ def _plane(source: Source, raw: Raw, given: Plane | None) -> tuple[Plane, str] |
         instead = f", in place of {unit}" if raw.unit and unit != given.unit else ""
         return given, f"positions in {given.unit} (--unit{instead})"
     return given, "pixels (--homography)" if given.homography is not None else f"pixels of {given.scale:g} m (--scale)"
+
+
+def as_tracks(given: Tracks | str | Path | pd.DataFrame) -> Tracks:
+    """Tracks as they are, or a file or DataFrame that needs no reading options."""
+    return given if isinstance(given, Tracks) else read_tracks(given)
+
+
+def as_recordings(given: Tracks | str | Path | pd.DataFrame | Sequence[Tracks]) -> list[Tracks]:
+    return [as_tracks(one) for one in (given if isinstance(given, list | tuple) else [given])]

@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -34,6 +35,15 @@ class Job:
     training: Training
     parent: str | None = None  # the fingerprint of the model that it starts from
 
+    def config(self, data: dict[str, str]) -> dict[str, Any]:
+        """What config.json holds, given the hashes of the training and validation data."""
+        return {"format_version": FORMAT_VERSION, **asdict(self), "data": data}
+
+
+def job_key(config: dict[str, Any], code: dict[str, str]) -> str:
+    """Names a training by all that it rests on."""
+    return short_hash([config, code])
+
 
 def run_job(
     job: Job,
@@ -46,8 +56,8 @@ def run_job(
 ) -> None:
     """Train into `folder`, calling `report` with it as the history grows and once it is complete."""
     data = {"train": data_hash(split.train), "validation": data_hash(split.validation)}
-    config = {"format_version": FORMAT_VERSION, **asdict(job), "data": data}
-    key, where = short_hash([config, code_hashes(job.model)]), pick_device(device)
+    config, where = job.config(data), pick_device(device)
+    key = job_key(config, code_hashes(job.model))
     origin = {"job": key, "commit": _commit(), "device": str(where), "threads": torch.get_num_threads()}
 
     def record(epochs: Epochs) -> None:

@@ -1,6 +1,7 @@
 """The one training loop, for every model and dataset."""
 
 import math
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from pedcast.errors import UserError
 from pedcast.models.contract import Model, best_of_k
 from pedcast.scenes.splits import Split
 from pedcast.scenes.windows import Windows
+from pedcast.settings import DEVICES
 from pedcast.training.augment import augment
 from pedcast.training.checkpoint import Progress, resume, save_checkpoint
 from pedcast.training.examples import Examples, only
@@ -27,6 +29,8 @@ SAVE_EVERY = 3.0  # seconds, at the least, between checkpoints and between repor
 
 
 def pick_device(name: str) -> torch.device:
+    if not re.fullmatch(DEVICES, name):
+        raise UserError(f"The device must be auto, cpu, cuda or cuda:N, not {name!r}.")
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise UserError(f"The device is set to {name}, but torch finds no GPU. Set it to auto or cpu.")
     return torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
@@ -44,7 +48,7 @@ def train(
 ) -> Progress:
     """Train in place. Each rule's weights are calibrated, and the model is left on the CPU with `settings.keep`'s."""
     if not len(split.validation):
-        raise UserError("The validation part has nobody in view for 8 seconds on end. Give it more of the recording.")
+        raise UserError("Nobody in the validation part is in view for 7.6 s on end. Set validation_from earlier.")
     progress = Progress()
     if settings.epochs and list(model.parameters()):
         examples = Examples(model, split, settings, device)
