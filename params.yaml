@@ -58,6 +58,7 @@ models:
       blocks: 2
       unit_floor: 0.07
       clearance: 0.3
+      tempering: 0.3
     training:
       epochs: 16
       steps_per_epoch: 200

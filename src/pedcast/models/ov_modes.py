@@ -103,12 +103,13 @@ class OVModes(Model):
         unit_floor: float = 0.07  # metres added to the step length to make the person's unit
         final_weight: float = 0.5  # of the lowest FDE in the loss, the lowest ADE being 1
         best_weight: float = 0.5  # of the best path's ADE
+        tempering: float = 0.3  # 0 leaves the regions as predicted, 1 gives everyone the same area
         neighbours: bool = True
         ovd_features: bool = True
         clearance: float = 0.3  # metres that best paths keep between people; 0 leaves them as they are
 
         def __post_init__(self) -> None:
-            self.require(positive="width attention_width unit_floor", shares="clearance")
+            self.require(positive="width attention_width unit_floor", shares="clearance tempering")
             self.require(not_negative="blocks final_weight best_weight")
 
     needs = frozenset({"others", "recalled"})
@@ -226,6 +227,10 @@ class OVModes(Model):
         if self.network.clearance:
             best = separate(batch, best, self.network.clearance)
         along, across, shear = self._region(frame, regions)
+        # The likelihood fits each person's usual error, but surprises are as large for the confident. Drawing the
+        # sizes together covers as much with far less area, and more evenly from those standing to the fastest.
+        even = (along * across) ** (-self.network.tempering / 2)
+        along, across = along * even, across * even
         a, b = frame.outward(torch.stack([along, 0 * along], 1), torch.stack([shear * across, across], 1)).unbind(-1)
         spread = torch.stack([a * a, a * b, b * b], dim=-1).sum(1)
         return Prediction(paths[:, :PATHS], scores.softmax(1), best, spread)
