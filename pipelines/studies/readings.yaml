@@ -35,3 +35,7 @@ studies:
     model: ov-sktgcnn
     set: *paper
     vary: {training.patience: [20, 200]}
+  falloff-with-patience-200:
+    model: ov-sktgcnn
+    set: {<<: *paper, training.patience: 200}
+    vary: {vision.falloff: [linear, quadratic, exponential]}

@@ -5,7 +5,7 @@ from pandas import DataFrame
 
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.windows import windows_of
-from pedcast.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower
+from pedcast.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
 from pedcast.studies.figures import typical_scenes
 from pedcast.studies.results import Result
 
@@ -32,6 +32,11 @@ def test_a_difference_counts_only_beyond_the_noise_of_the_seeds(ade, fde, seeds,
 @pytest.mark.parametrize(("rival", "verdict"), [(0.5, HOLDS), (0.41, UNCLEAR), (0.39, UNCLEAR), (0.3, FAILS)])
 def test_a_setting_is_best_only_if_it_beats_every_other(rival, verdict):
     assert is_best([result(0.6, 0.7, 1), result(0.4, 0.7, 2), result(rival, 0.7, 3)], 2, NOISE)[1] == verdict
+
+
+@pytest.mark.parametrize(("ade", "verdict"), [(0.35, HOLDS), (0.37, UNCLEAR), (0.39, FAILS)])
+def test_noise_never_makes_a_missed_figure_hold(ade, verdict):
+    assert reaches(result(ade, 0.5), (0.36, 0.58), NOISE) == verdict
 
 
 def test_scenes_are_picked_by_how_people_walked():

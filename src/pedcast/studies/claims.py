@@ -35,6 +35,15 @@ def lower(ours: Result, theirs: Result, noise: Sequence[float]) -> str:
     return FAILS if max(gaps) > 0 else HOLDS if min(gaps) < 0 else UNCLEAR
 
 
+def reaches(ours: Result, targets: Sequence[float], noise: Sequence[float]) -> str:
+    """It holds if both errors are at or below their targets, and fails if either is clearly above."""
+    over = [ours.mean(metric) - target for metric, target in zip(PUBLISHED, targets, strict=True)]
+    seeds = len(ours.spread(PUBLISHED[0])["values"])
+    if any(gap > 2 * deviation / math.sqrt(seeds) for gap, deviation in zip(over, noise, strict=True)):
+        return FAILS
+    return HOLDS if max(over) <= 0 else UNCLEAR
+
+
 def is_best(results: Sequence[Result], value: object, noise: Sequence[float]) -> tuple[str, str]:
     """What was measured and the verdict: the setting must beat every other, and fails if any beats it."""
     (claimed,) = (one for one in results if one.value == value)
@@ -49,15 +58,15 @@ def is_best(results: Sequence[Result], value: object, noise: Sequence[float]) ->
 def claims(studies: Studies) -> list[dict[str, str]]:
     noise, parts = seed_noise(studies), modules(studies)
     (published,), (baseline,) = studies["published"], studies["published-baseline"]
-    reached = all(published.mean(m) - 2 * n <= p + 0.005 for m, n, p in zip(PUBLISHED, noise, PAPER, strict=True))
-    rows = [("ADE / FDE of 0.36 / 0.58", f"{published.pair()} by its own recipe", HOLDS if reached else FAILS)]
+    verdict = reaches(published, PAPER, noise)
+    rows = [("ADE / FDE of 0.36 / 0.58", f"{published.pair()} by its own recipe", verdict)]
     for ours, theirs, how in (
         (published, baseline, "each by its own recipe"),
         (parts["both"], parts["neither"], "both on one schedule"),
     ):
         gains = [1 - ours.mean(metric) / theirs.mean(metric) for metric in PUBLISHED]
-        slack = [2 * math.sqrt(2) * deviation / theirs.mean(m) for m, deviation in zip(PUBLISHED, noise, strict=True)]
-        verdict = HOLDS if all(g + s >= claim for g, s, claim in zip(gains, slack, GAINS, strict=True)) else FAILS
+        targets = [(1 - gain) * theirs.mean(metric) for gain, metric in zip(GAINS, PUBLISHED, strict=True)]
+        verdict = reaches(ours, targets, [math.sqrt(2) * deviation for deviation in noise])
         measured = f"{gains[0]:.0%} and {gains[1]:.0%}: {ours.pair()} against {theirs.pair()}"
         rows.append((f"18% and 23% better than Social-STGCNN, {how}", measured, verdict))
     for name in ("OVD alone", "K-TCN alone"):
