@@ -3,7 +3,7 @@ studies:
   without-ovd:
     model: social-stgcnn
     seeds: [0, 1, 2]
-    set: &short # the published architecture, on a schedule cut down to seconds
+    set: &short # the published architecture, with no augmentation, on a schedule cut down to seconds
       network.mix_people: true
       training.windows: standard
       training.epochs: 15
@@ -11,8 +11,8 @@ studies:
       training.learning_rate: 0.02
       training.validate_every: 15
       training.bfloat16: true
-      training.augmentation.rotate: true # without it, the seeds differ by more than any factor does
-      training.augmentation.mirror: true
+      training.augmentation.rotate: false
+      training.augmentation.mirror: false
       training.augmentation.scale: 0.0
       training.augmentation.jitter: 0.0
     vary: {network.temporal: [plain, bottleneck-kan]}

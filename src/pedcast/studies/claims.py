@@ -55,11 +55,22 @@ def is_best(results: Sequence[Result], value: object, noise: Sequence[float]) ->
     return measured, FAILS if beaten else HOLDS if verdicts == {HOLDS} else UNCLEAR
 
 
-def claims(studies: Studies) -> list[dict[str, str]]:
-    noise, parts = seed_noise(studies), modules(studies)
+def claim_of_accuracy(studies: Studies) -> dict[str, str]:
+    (published,) = studies["published"]
+    verdict = reaches(published, PAPER, seed_noise(studies))
+    return _row("ADE / FDE of 0.36 / 0.58", f"{published.pair()} by its own recipe", verdict)
+
+
+def claim_of_size(studies: Studies) -> dict[str, str]:
+    parts = modules(studies)
+    added = round(parts["both"].mean("parameters") - parts["neither"].mean("parameters"))
+    measured = f"{added}, but we chose this reading of the layer because it fits"
+    return _row("The bottleneck layer adds 0.6K parameters", measured, HOLDS if round(added, -2) == 600 else FAILS)
+
+
+def comparisons(studies: Studies) -> list[dict[str, str]]:
+    noise, parts, rows = seed_noise(studies), modules(studies), []
     (published,), (baseline,) = studies["published"], studies["published-baseline"]
-    verdict = reaches(published, PAPER, noise)
-    rows = [("ADE / FDE of 0.36 / 0.58", f"{published.pair()} by its own recipe", verdict)]
     for ours, theirs, how in (
         (published, baseline, "each by its own recipe"),
         (parts["both"], parts["neither"], "both on one schedule"),
@@ -72,8 +83,9 @@ def claims(studies: Studies) -> list[dict[str, str]]:
     for name in ("OVD alone", "K-TCN alone"):
         measured = f"{parts[name].pair()} against {parts['neither'].pair()}"
         rows.append((f"{name} helps", measured, lower(parts[name], parts["neither"], noise)))
-    added = round(parts["both"].mean("parameters") - parts["neither"].mean("parameters"))
-    measured = f"{added}, but we chose this reading of the layer because it fits"
-    rows.append(("The bottleneck layer adds 0.6K parameters", measured, HOLDS if round(added, -2) == 600 else FAILS))
     rows += [(claim, *is_best(studies[study], value, noise)) for study, value, claim in BEST]
-    return [dict(zip(("claim", "measured", "verdict"), row, strict=True)) for row in rows]
+    return [_row(*row) for row in rows]
+
+
+def _row(claim: str, measured: str, verdict: str) -> dict[str, str]:
+    return {"claim": claim, "measured": measured, "verdict": verdict}

@@ -8,7 +8,7 @@ from pedcast.forecaster import Forecaster
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.windows import join_windows
-from pedcast.studies.claims import BEST, claims, seed_noise
+from pedcast.studies.claims import BEST, claim_of_accuracy, claim_of_size, comparisons, seed_noise
 from pedcast.studies.figures import draw_boxes, draw_factors, draw_scenes
 from pedcast.studies.results import Result, by_study, modules
 from pedcast.sweep.results import job_folder
@@ -24,6 +24,13 @@ counts when it is over twice its standard error. **Not shown** means that it is 
 These test figures chose nothing. [docs/studies.md](../../../docs/studies.md) has the method and what was cut down.
 
 {claims}
+
+## The same comparisons on validation data
+
+The validation parts come from the scenes that were trained on, so they do not show how a model travels. But one seed
+varies by only {quiet[0]:.3f} / {quiet[1]:.3f} there, so they can tell smaller differences apart.
+
+{validation}
 
 ## As published, beside our defaults
 
@@ -67,7 +74,7 @@ On a shortened schedule, with one seed.
 
 
 def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> None:
-    studies = by_study(read_json(grid))
+    studies, validation = (by_study(read_json(grid), part) for part in ("test", "validation"))
     noise, shown = seed_noise(studies), studies["published"][0].entry["jobs"][-1]["split"]
 
     def load(result: Result) -> Forecaster:
@@ -84,19 +91,19 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
         for one in studies[study]
     ]
     tried = [
-        {"factor": study, "value": one.label, "ADE / FDE": one.pair(part="validation")}
+        {"factor": study, "value": one.label, "ADE / FDE": one.on_validation().pair()}
         for study, results in by_study(read_json(readings)).items()
         for one in results
     ]
     factors = [
-        {"factor": study, "value": one.label, "ADE / FDE": one.pair(), "on validation": one.pair(part="validation")}
+        {"factor": study, "value": one.label, "ADE / FDE": one.pair(), "on validation": one.on_validation().pair()}
         for study, _, _ in BEST[1:]
         for one in studies[study]
     ]
     (whole, no_ovd), (no_neighbours,) = studies["ov-modes"], studies["ov-modes-alone"]
     parts = [
         {"variant": name, "best of 20": one.pair(PER_PATH, row=row), "single": one.pair(SINGLE, row=row)}
-        | {"best of 20 on validation": one.pair(PER_PATH, part="validation", row=row)}
+        | {"best of 20 on validation": one.on_validation().pair(PER_PATH, row=row)}
         for name, one, row in (
             ("whole, with site memory", whole, "ov-modes+site"),
             ("without site memory", whole, ""),
@@ -105,7 +112,8 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
         )
     ]
     tables = {
-        "claims": claims(studies),
+        "claims": [claim_of_accuracy(studies), *comparisons(studies), claim_of_size(studies)],
+        "validation": comparisons(validation),
         "recipes": recipes,
         "readings": tried,
         "modules": [costed(name, one) for name, one in modules(studies).items()],
@@ -113,7 +121,12 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
         "factors": factors,
         "ov_modes": parts,
     }
-    text = PAGE.format(noise=noise, shown=shown, **{name: markdown(rows, digits=2) for name, rows in tables.items()})
+    text = PAGE.format(
+        noise=noise,
+        quiet=seed_noise(validation),
+        shown=shown,
+        **{name: markdown(rows, digits=2) for name, rows in tables.items()},
+    )
     write_text(folder / "claims.md", text)
     draw_factors(studies, noise, folder / "factors.png")
     draw_boxes(modules(studies), folder / "seeds.png")

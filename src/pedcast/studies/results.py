@@ -12,6 +12,7 @@ PUBLISHED = ("min_ade_stepwise", "min_fde_stepwise")  # the only figures that ma
 @dataclass(frozen=True)
 class Result:
     entry: dict[str, Any]  # one of the summary's
+    part: str = "test"  # or "validation": the scores that it gives
 
     @property
     def value(self) -> Any:
@@ -22,18 +23,19 @@ class Result:
     def label(self) -> str:
         return spelt(self.value)
 
-    def spread(self, metric: str, split: str = "average", part: str = "test", row: str = "") -> dict[str, Any]:
-        return self.entry["rows"][row or self.entry["model"]][part][split][metric]
+    def spread(self, metric: str, split: str = "average", row: str = "") -> dict[str, Any]:
+        return self.entry["rows"][row or self.entry["model"]][self.part][split][metric]
 
     def mean(self, metric: str) -> float:
         return self.spread(metric)["mean"]
 
-    def pair(
-        self, metrics: tuple[str, str] = PUBLISHED, split: str = "average", part: str = "test", row: str = ""
-    ) -> str:
+    def pair(self, metrics: tuple[str, str] = PUBLISHED, split: str = "average", row: str = "") -> str:
         """ADE / FDE, each with its standard deviation over the seeds if there are several."""
-        spreads = (self.spread(metric, split, part, row) for metric in metrics)
+        spreads = (self.spread(metric, split, row) for metric in metrics)
         return " / ".join(f"{one['mean']:.3f}" + (f" ± {one['std']:.3f}" if one["std"] else "") for one in spreads)
+
+    def on_validation(self) -> "Result":
+        return Result(self.entry, "validation")
 
     def key(self, split: str) -> str:
         return next(job["key"] for job in self.entry["jobs"] if job["split"] == split)
@@ -42,12 +44,12 @@ class Result:
 Studies = dict[str, list[Result]]
 
 
-def by_study(summary: list[dict[str, Any]]) -> Studies:
+def by_study(summary: list[dict[str, Any]], part: str = "test") -> Studies:
     studies: Studies = {}
     for entry in summary:
         if not entry["rows"]:
             raise UserError(f"The study {entry['study']} is unfinished. Run its sweep again.")
-        studies.setdefault(entry["study"], []).append(Result(entry))
+        studies.setdefault(entry["study"], []).append(Result(entry, part))
     return studies
 
 
