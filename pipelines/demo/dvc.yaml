@@ -1,4 +1,5 @@
 # The stages of ../../dvc.yaml, on the simulated crowd in the params.yaml beside this file.
+# It declares no metrics, so that `dvc metrics` never lists simulated figures beside real ones.
 stages:
   check:
     wdir: ../..
@@ -76,7 +77,6 @@ stages:
       - data/reports/${dataset}/leaderboard.md: {cache: false}
       - data/reports/${dataset}/leaderboard.png: {cache: false}
       - data/reports/${dataset}/horizon.json: {cache: false}
-    metrics:
       - data/reports/${dataset}/leaderboard-averages.json: {cache: false}
 
   register:

@@ -72,6 +72,16 @@ def test_site_memory_bends_the_forecast_the_way_that_others_went(shipped):
     assert shipped.predict(history, site=site).best[0, -1, 1] > 1 + abs(shipped.predict(history).best[0, -1, 1])
 
 
+def test_someone_about_to_leave_the_view_walks_on_and_does_not_turn_back(shipped):
+    rows = [
+        (person, 10 * person + 0.4 * step, 0.5 * (step - 10), 0.03 * person)
+        for person in range(12)
+        for step in range(15)
+    ]
+    site = site_memory(read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"])))  # the view ends at x = 2
+    assert shipped.predict(walkers((0, 0, 0.5, 0)), site=site).best[0, -1] == pytest.approx([6, 0], abs=0.7)
+
+
 def test_an_empty_site_memory_changes_nothing(shipped):
     history, tracks = walkers((0, 0, 0.5, 0), (3, 1, -0.5, 0)), read_tracks(crowd())
     assert shipped.predict(history, site_memory(tracks, until=-1)).paths == pytest.approx(

@@ -42,6 +42,7 @@ def edit(path, old, new):
 def copy_project(folder):
     for name in (
         "src",
+        "pipelines",
         ".dvc/config",
         ".dvc/.gitignore",
         ".dvcignore",
@@ -51,7 +52,7 @@ def copy_project(folder):
         "Makefile",
     ):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if name == "src" else shutil.copy)(ROOT / name, folder / name)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / name)
     for name in ("data/own", "mlruns"):
         (folder / name).mkdir(parents=True)
         shutil.copy(ROOT / name / ".gitignore", folder / name)
@@ -62,6 +63,7 @@ def clone(tmp_path_factory, empty_database):
     folder = tmp_path_factory.mktemp("dvc") / "clone"
     copy_project(folder)
     params = yaml.safe_load((ROOT / "pipelines/demo/params.yaml").read_text())
+    params |= {"dataset": "tiny", "datasets": {"tiny": params["datasets"]["demo"]}}
     params["run"] = {"models": ["constant-velocity", "ov-sktgcnn"], "splits": ["square"]}
     params["models"]["ov-sktgcnn"]["training"]["epochs"] = 2
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
@@ -74,7 +76,7 @@ def clone(tmp_path_factory, empty_database):
 
 
 def test_repro_gives_a_leaderboard_runs_versions_and_a_champion(clone):
-    board = json.loads((clone / "data/reports/demo/leaderboard.json").read_text())
+    board = json.loads((clone / "data/reports/tiny/leaderboard.json").read_text())
     assert {model: list(splits) for model, splits in board.items()} == {
         "constant-velocity": ["square", "average"],
         "ov-sktgcnn": ["square", "average"],
@@ -85,7 +87,7 @@ def test_repro_gives_a_leaderboard_runs_versions_and_a_champion(clone):
     assert counts(clone) == (4, 2)
     logged = "SELECT value FROM latest_metrics JOIN runs USING (run_uuid) WHERE key = 'min_ade' AND name = '{}'"
     assert query(clone, logged.format("ov-sktgcnn average")) == [(board["ov-sktgcnn"]["average"]["min_ade"],)]
-    assert query(clone, "SELECT name, alias FROM registered_model_aliases") == [("demo-square", "champion")]
+    assert query(clone, "SELECT name, alias FROM registered_model_aliases") == [("tiny-square", "champion")]
 
 
 def test_editing_the_cli_a_comment_or_another_model_retrains_nothing(clone):

@@ -55,6 +55,8 @@ def test_the_demo_has_the_stages_of_the_main_pipeline():
     )
     for stage in main.values():
         stage |= {"wdir": "../..", "cmd": stage["cmd"] + " --params pipelines/demo/params.yaml"}
+        if "metrics" in stage:
+            stage["outs"] += stage.pop("metrics")
         if "params" in stage:
             stage["params"] = [{"pipelines/demo/params.yaml": stage["params"]}]
     assert demo == main

@@ -28,7 +28,7 @@ def key_of(summary):
 
 def logged():
     with open_store() as store:
-        return store.runs([store.experiment("tiny")])
+        return store.runs([store.experiment(name) for name in ("tiny", "tiny sweeps")])
 
 
 @pytest.mark.parametrize("model", ["ov-sktgcnn", "ov-modes"])

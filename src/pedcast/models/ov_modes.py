@@ -78,6 +78,18 @@ def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     return Frame(cos, sin, recent.norm(dim=-1) / 2 + floor)
 
 
+def walked_on(recalled: Tensor) -> Tensor:
+    """Recalled walks (N, M, T, 2), carried on at their last velocity from where they end.
+
+    Training sees a future only while the person stays in view. So where other walks end, it learns that people stop or
+    turn back, which is true only of the few who do not leave. A forecast must not be shown those ends.
+    """
+    walks = torch.view_as_complex(recalled)
+    last = ((~recalled[..., 0].isnan()).sum(-1, keepdim=True) - 1).clamp(min=2)
+    end, beyond = walks.gather(2, last), torch.arange(walks.shape[2], device=last.device) - last
+    return torch.view_as_real(torch.where(beyond > 0, end + (end - walks.gather(2, last - 2)) * (beyond / 2), walks))
+
+
 class Attend(nn.Module):
     """Pools a set (features, K, N) with weights (K, N) for each person. Some attention always goes to nobody."""
 
@@ -221,6 +233,8 @@ class OVModes(Model):
         return (paths + 0.02 * choice + 0.02 * (surprise * known).mean(1)).sum() / known.mean(1).sum().clamp(min=1)
 
     def forecast(self, batch: Batch) -> Prediction:
+        if "recalled" in batch.context:
+            batch = batch.adding(recalled=walked_on(batch.context["recalled"]))
         frame, step, corrections, scores, regions = self(batch)
         paths = frame.outward(*self._paths(frame, step, corrections).unbind(2))
         best = paths[:, PATHS]

@@ -29,7 +29,7 @@ def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: Sw
     config, history, finished = read_config(folder), read_json(folder / HISTORY), fingerprint(folder)
     if sweep:  # it never shares a run with the pipeline, whose runs are registered, even if the weights are the same
         history["job"], finished = sweep.key, short_hash([sweep.key, finished])
-    experiment = store.experiment(config["dataset"])
+    experiment = store.experiment(config["dataset"] + " sweeps" * bool(sweep))  # hundreds would bury the pipeline's
     logged = store.runs([experiment], fingerprint=finished) if finished else []
     opened = [run for run in store.runs([experiment], job=history["job"]) if "pedcast.fingerprint" not in run.data.tags]
     if logged and opened:  # training again gave the very same weights
@@ -76,13 +76,14 @@ def log_summary(store: Store, row: str, average: Mapping[str, float], folders: l
 
 def list_runs(store: Store, dataset: str | None, model: str | None, split: str | None) -> list[dict[str, Any]]:
     """The runs that pedcast has logged, newest first. A filter that is None passes everything."""
-    experiments = [e.experiment_id for e in every_page(store.client.search_experiments) if dataset in (None, e.name)]
+    experiments = [e.experiment_id for e in every_page(store.client.search_experiments)]
     return [
         {"run": run.info.run_id, "name": run.info.run_name, "dataset": run.data.params["dataset"]}
         | {"status": run.info.status, "started": moment(run.info.start_time)}
         | {metric: run.data.metrics.get(metric) for metric in SHOWN}
         for run in store.runs(experiments)
         if "pedcast.kind" in run.data.tags and "dataset" in run.data.params
+        if dataset in (None, run.data.params["dataset"])
         if model in (None, run.data.params["model"]) and split in (None, run.data.params["split"])
     ]
 

@@ -38,7 +38,7 @@ class Store:
         """The id of a dataset's experiment, which is made, or brought back from the bin, if need be."""
         found = self.client.get_experiment_by_name(name)
         if found is None:
-            return self.client.create_experiment(name, self.artifacts and self.artifacts + name)
+            return self.client.create_experiment(name, self.artifacts and self.artifacts + name.replace(" ", "-"))
         if found.lifecycle_stage != "active":
             self.client.restore_experiment(found.experiment_id)
         return found.experiment_id
