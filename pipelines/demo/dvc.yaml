@@ -1,5 +1,6 @@
 # The stages of ../../dvc.yaml, on the simulated crowd in the params.yaml beside this file.
 # It declares no metrics, so that `dvc metrics` never lists simulated figures beside real ones.
+# Nothing is cached, or a bare `dvc pull` would fail on outputs that nobody has made.
 stages:
   check:
     wdir: ../..
@@ -7,7 +8,8 @@ stages:
     deps: [src/pedcast]
     params:
       - pipelines/demo/params.yaml: [run.models, models, vision]
-    outs: ["data/code/${dataset}"]
+    outs:
+      - data/code/${dataset}: {cache: false}
 
   fetch:
     wdir: ../..
@@ -16,7 +18,7 @@ stages:
     params:
       - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:
-      - data/raw/${dataset}: {persist: true}
+      - data/raw/${dataset}: {cache: false, persist: true}
 
   validate:
     wdir: ../..
@@ -25,7 +27,7 @@ stages:
     params:
       - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:
-      - data/tracks/${dataset}
+      - data/tracks/${dataset}: {cache: false}
       - data/reports/${dataset}/data.md: {cache: false}
 
   graphs:
@@ -38,7 +40,8 @@ stages:
       - src/pedcast/tracks/resample.py
     params:
       - pipelines/demo/params.yaml: [vision]
-    outs: ["data/graphs/${dataset}"]
+    outs:
+      - data/graphs/${dataset}: {cache: false}
 
   train:
     matrix:
@@ -49,7 +52,8 @@ stages:
     deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
     params:
       - pipelines/demo/params.yaml: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
-    outs: ["data/models/${dataset}/${item.model}/${item.split}"]
+    outs:
+      - data/models/${dataset}/${item.model}/${item.split}: {cache: false}
 
   evaluate:
     matrix:
@@ -64,7 +68,8 @@ stages:
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
       - src/pedcast/pipeline/evaluate.py
-    outs: ["data/scores/${dataset}/${item.model}/${item.split}"]
+    outs:
+      - data/scores/${dataset}/${item.model}/${item.split}: {cache: false}
 
   report:
     wdir: ../..

@@ -1,4 +1,5 @@
 # The OV-SKTGCNN paper's experiments; see docs/studies.md.
+# Nothing is cached, or a bare `dvc pull` would fail on outputs that nobody has made.
 stages:
   sweep:
     foreach: [readings, grid]
@@ -7,7 +8,8 @@ stages:
       cmd: pedcast sweep pipelines/studies/${item}.yaml --output data/scores/studies/${item}.json
       deps: ["pipelines/studies/${item}.yaml", data/graphs/ethucy, data/code/ethucy, src/pedcast/evaluation/metrics.py]
       params: [seed, vision, models]
-      outs: ["data/scores/studies/${item}.json"]
+      outs:
+        - data/scores/studies/${item}.json: {cache: false}
 
   report:
     wdir: ../..

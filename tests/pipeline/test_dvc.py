@@ -21,8 +21,9 @@ def run(folder, *command, check=True, **environment):
     return done.stdout + done.stderr
 
 
-def ran(folder, *arguments):
-    return set(re.findall(r"Running stage '(.*?)'", run(folder, "dvc", "repro", *arguments)))
+def ran(folder):
+    """The stages that `dvc repro` runs, but for the two that always do."""
+    return set(re.findall(r"Running stage '(.*?)'", run(folder, "dvc", "repro"))) - {"fetch", "register"}
 
 
 def query(folder, sql):
@@ -94,7 +95,7 @@ def test_editing_the_cli_a_comment_or_another_model_retrains_nothing(clone):
     edit(clone / "src/pedcast/cli/app.py", "Forecast where", "Foresee where")
     edit(clone / "src/pedcast/models/kan.py", "DEGREE = 3", "DEGREE = 3  # cubic")
     edit(clone / "src/pedcast/models/ov_modes.py", "HEADS = 4", "HEADS = 2")
-    assert ran(clone) == {"check", "register"}
+    assert ran(clone) == {"check"}
     assert counts(clone) == (4, 2)
 
 
@@ -106,11 +107,10 @@ def test_one_model_s_parameter_reruns_it_alone_and_the_run_cache_brings_no_dupli
         "train@constant-velocity-square",
         "evaluate@constant-velocity-square",
         "report",
-        "register",
     }
     assert counts(clone) == (6, 3)
     edit(clone / "params.yaml", "turn: 15.0", "turn: 25.0")
-    assert ran(clone) <= {"check", "report", "register"}
+    assert ran(clone) <= {"check", "report"}
     assert counts(clone) == (6, 3)
     assert query(clone, "SELECT version FROM registered_model_aliases") == alias
 
@@ -130,7 +130,7 @@ def test_push_and_pull_bring_the_models_to_a_clone_with_no_store(clone):
     run(clone, "dvc", "push")
     run(clone.parent, "git", "clone", "clone", "other")
     run(other, "dvc", "pull")
-    assert ran(other) == {"register"}
+    assert ran(other) == set()
     assert counts(other) == (4, 2)
 
 

@@ -55,8 +55,9 @@ def test_the_demo_has_the_stages_of_the_main_pipeline():
     )
     for stage in main.values():
         stage |= {"wdir": "../..", "cmd": stage["cmd"] + " --params pipelines/demo/params.yaml"}
-        if "metrics" in stage:
-            stage["outs"] += stage.pop("metrics")
+        if outs := stage.pop("outs", []) + stage.pop("metrics", []):
+            named = (next(iter(out.items())) if isinstance(out, dict) else (out, {}) for out in outs)
+            stage["outs"] = [{path: options | {"cache": False}} for path, options in named]
         if "params" in stage:
             stage["params"] = [{"pipelines/demo/params.yaml": stage["params"]}]
     assert demo == main
