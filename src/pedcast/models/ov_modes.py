@@ -78,8 +78,8 @@ def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     return Frame(cos, sin, recent.norm(dim=-1) / 2 + floor)
 
 
-def walked_on(recalled: Tensor) -> Tensor:
-    """Recalled walks (N, M, T, 2), carried on at their last velocity from where they end.
+def without_ends(recalled: Tensor) -> Tensor:
+    """Recalled walks (N, M, T, 2): only the whole ones if there are two, or else all, carried on where they end.
 
     Training sees a future only while the person stays in view. So where other walks end, it learns that people stop or
     turn back, which is true only of the few who do not leave. A forecast must not be shown those ends.
@@ -87,7 +87,10 @@ def walked_on(recalled: Tensor) -> Tensor:
     walks = torch.view_as_complex(recalled)
     last = ((~recalled[..., 0].isnan()).sum(-1, keepdim=True) - 1).clamp(min=2)
     end, beyond = walks.gather(2, last), torch.arange(walks.shape[2], device=last.device) - last
-    return torch.view_as_real(torch.where(beyond > 0, end + (end - walks.gather(2, last - 2)) * (beyond / 2), walks))
+    carried = torch.where(beyond > 0, end + (end - walks.gather(2, last - 2)) * (beyond / 2), walks)
+    whole = last == walks.shape[2] - 1
+    dropped = ~whole & (whole.sum(1, keepdim=True) >= 2)
+    return torch.view_as_real(carried).masked_fill(dropped[..., None], torch.nan)
 
 
 class Attend(nn.Module):
@@ -234,7 +237,7 @@ class OVModes(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         if "recalled" in batch.context:
-            batch = batch.adding(recalled=walked_on(batch.context["recalled"]))
+            batch = batch.adding(recalled=without_ends(batch.context["recalled"]))
         frame, step, corrections, scores, regions = self(batch)
         paths = frame.outward(*self._paths(frame, step, corrections).unbind(2))
         best = paths[:, PATHS]
