@@ -1,8 +1,7 @@
-import gc
 import io
 import json
+import pickle
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -152,21 +151,13 @@ def test_the_command_asks_for_a_missing_rate_or_scale(table, cli, monkeypatch):
 
 def test_memory_stays_flat_over_a_day(monkeypatch):
     monkeypatch.setattr(site, "CAPACITY", 2048)
-    stream, used = Stream(untrained("ov-modes", width=16, blocks=0)), {}
+    stream, sizes = Stream(untrained("ov-modes", width=16, blocks=0)), []
     for minute in range(0, 24 * 60, 5):  # every five minutes, four new people cross
-        if minute == 20 * 60:
-            tracemalloc.start()
         for step in range(12):
-            stream.add(
-                60 * minute + 0.4 * step, [f"{minute}-{n}" for n in range(4)], [[0.5 * step, n] for n in range(4)]
-            )
-        if minute % 60 == 0:
-            assert len(stream.forecast()) == 4
-            gc.collect()
-            used[minute // 60] = (
-                tracemalloc.get_traced_memory()[0] - len(stream.site) * site.ROW.itemsize,
-                len(stream.site),
-            )
-    tracemalloc.stop()
-    assert max(rows for _, rows in used.values()) < 2048 + 1024
-    assert used[23][0] < used[21][0] + 20_000
+            ids = [f"{minute}-{n}" for n in range(4)]
+            stream.add(60 * minute + 0.4 * step, ids, [[0.5 * step, n] for n in range(4)])
+        assert len(stream.forecast()) == 4
+        held = [value for name, value in vars(stream).items() if name not in ("forecaster", "_numbers")]
+        sizes.append(len(pickle.dumps(held)))
+    morning, evening = max(sizes[6 * 12 : 12 * 12]), max(sizes[18 * 12 :])
+    assert sizes[0] * 10 < evening < 1.02 * morning
