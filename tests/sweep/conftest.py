@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -97,6 +98,8 @@ def start(grid):
         command = [sys.executable, "-m", "pedcast", "sweep", grid(text), *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         environment = os.environ | {"TMPDIR": str(Path.cwd())}
+        # A suite that was started in the background ignores Ctrl-C, and its children would inherit that.
+        pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         started.append(subprocess.Popen(command, **pipes, text=True, env=environment, start_new_session=True))
         return started[-1]
 

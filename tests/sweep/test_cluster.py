@@ -38,7 +38,7 @@ def test_a_job_takes_a_part_of_one_gpu(share):
 
 def test_a_missing_ray_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(UserError, match=r"pedcast\[ray\]"):
+    with pytest.raises(UserError, match="ray extra"):
         check_cluster("127.0.0.1:6379", 0.25)
 
 
