@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pedcast.errors import UserError
-from pedcast.evaluation.metrics import Scores, both_rules, measure_rows
+from pedcast.evaluation.metrics import Scores
 from pedcast.files import short_hash, write_json
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.models.contract import FEWEST_PEOPLE, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.models.saved import load_model
+from pedcast.pipeline.evaluate import score_rows
 from pedcast.pipeline.params import NAME, checked, names_the_benchmark
 from pedcast.project import checkpoints, root
 from pedcast.registry.live import LiveLog
@@ -82,10 +83,7 @@ def finetune(
     if not fingerprint(folder):
         run_job(job, split, folder, device, checkpoints(), LiveLog(), parent)
 
-    before, after = (
-        {row: both_rules(measured) for row, measured in measure_rows(name, one, split.validation).items()}
-        for one in (model, load_model(folder).model)
-    )
+    before, after = (score_rows(name, one, split.validation) for one in (model, load_model(folder).model))
     write_json(folder / "scores" / SCORES, {"model": fingerprint(folder), "start": before, "validation": after})
     try:
         with open_store() as store:
