@@ -74,7 +74,7 @@ class Forecaster:
         if len(batch) > MAX_PEOPLE and (most := int(batch.sizes().max())) > MAX_PEOPLE:
             raise UserError(f"{most:,} people are in view at once, and the limit is {MAX_PEOPLE:,}.")
         if site is not None and self.uses_site:
-            batch = recall(batch, site, torch.full((len(batch),), torch.inf) if time is None else time)
+            batch = recall(batch, site, time)
         return Forecast.at(batch.position, self.model.predict(batch), self.model.radii)
 
 

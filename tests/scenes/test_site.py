@@ -35,6 +35,7 @@ def test_a_walk_is_cut_off_at_the_forecast_time():
 @pytest.mark.parametrize("now", [20.0, 47.3, 61.2])
 def test_recall_is_the_same_whatever_happens_later(now, monkeypatch):
     monkeypatch.setattr(module, "BLOCK", 64)
+    monkeypatch.setattr(module, "SLICE", 16)
     monkeypatch.setattr(module, "CAPACITY", 512)
     table = crowd(seconds=90, fps=7)
     asked = table.sample(30, random_state=0)[["x", "y"]].to_numpy(), np.full((30, 2), 0.2)
@@ -45,12 +46,24 @@ def test_recall_is_the_same_whatever_happens_later(now, monkeypatch):
 
 def test_forgetting_bounds_the_memory_and_changes_no_answer(monkeypatch):
     monkeypatch.setattr(module, "BLOCK", 64)
+    monkeypatch.setattr(module, "SLICE", 16)
     monkeypatch.setattr(module, "CAPACITY", 256)
     table = crowd(seconds=120)
     asked = table.tail(20)[["x", "y"]].to_numpy(), np.full((20, 2), 0.2)
     short = memory(table).forget()
     assert len(short) < 256 + 64 < len(table)
     np.testing.assert_array_equal(short.recall(*asked), memory(table).recall(*asked))
+
+
+def test_people_with_times_of_their_own_recall_what_each_would_alone(monkeypatch):
+    monkeypatch.setattr(module, "BLOCK", 64)
+    monkeypatch.setattr(module, "SLICE", 16)
+    table = crowd(seconds=60)
+    asked, site = table.sort_values("time").iloc[::7], memory(table)
+    position, velocity = asked[["x", "y"]].to_numpy(), np.full((len(asked), 2), 0.2)
+    alone = [site.recall(position[[n]], velocity[[n]], now) for n, now in enumerate(asked.time)]
+    assert np.isfinite(alone).sum() > 5000
+    np.testing.assert_array_equal(site.recall(position, velocity, asked.time.to_numpy()), np.concatenate(alone))
 
 
 def test_an_empty_memory_recalls_nothing():

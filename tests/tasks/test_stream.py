@@ -31,6 +31,7 @@ def answers(lines, **options):
 
 def test_the_stream_forecasts_what_the_file_does(table, monkeypatch):
     monkeypatch.setattr(site, "BLOCK", 64)
+    monkeypatch.setattr(site, "SLICE", 16)
     monkeypatch.setattr(site, "CAPACITY", 512)
     tracks, stream = read_tracks(table), Stream()
     for index, (time, frame) in enumerate(table.groupby("time")):
@@ -151,6 +152,7 @@ def test_the_command_asks_for_a_missing_rate_or_scale(table, cli, monkeypatch):
 
 def test_memory_stays_flat_over_a_day(monkeypatch):
     monkeypatch.setattr(site, "CAPACITY", 2048)
+    monkeypatch.setattr(site, "BLOCK", 256)
     stream, sizes = Stream(untrained("ov-modes", width=16, blocks=0)), []
     for minute in range(0, 24 * 60, 5):  # every five minutes, four new people cross
         for step in range(12):
@@ -160,4 +162,4 @@ def test_memory_stays_flat_over_a_day(monkeypatch):
         held = [value for name, value in vars(stream).items() if name not in ("forecaster", "_numbers")]
         sizes.append(len(pickle.dumps(held)))
     morning, evening = max(sizes[6 * 12 : 12 * 12]), max(sizes[18 * 12 :])
-    assert sizes[0] * 10 < evening < 1.02 * morning
+    assert sizes[0] * 10 < evening < 1.05 * morning

@@ -11,7 +11,7 @@ from pedcast.models.contract import Model, Prediction, best_of_k, distances, rad
 from pedcast.models.separation import closest_approach
 from pedcast.protocol import HORIZON
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.windows import Windows, bare, forgetting
+from pedcast.scenes.windows import Windows, bare
 
 COLLISION = 0.2  # metres between two people
 MISS = 0.5  # metres of best-of-20 FDE
@@ -89,7 +89,7 @@ def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
 
 def measure_rows(name: str, model: Model, windows: Windows) -> dict[str, dict[str, Tensor]]:
     """A model's rows of a table. Site memory is more than the protocol gives, so it gets a row of its own."""
-    rows = {name: measure(model, forgetting(windows))}
+    rows = {name: measure(model, bare(windows, model.needs - {"recalled"}))}
     return rows | {f"{name}+site": measure(model, windows)} if "recalled" in model.needs else rows
 
 

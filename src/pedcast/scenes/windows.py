@@ -90,15 +90,11 @@ def connect(batch: Batch, needs: Collection[Need], vision: Vision) -> Batch:
     return with_others(batch) if "others" in needs and "others" not in batch.context else batch
 
 
-def recall(batch: Batch, site: Site, time: Tensor) -> Batch:
-    """Add what the site's memory held at each window's own time (N,)."""
-    sizes = batch.sizes().tolist() or [0]
-    parts = zip(*(x.split(sizes) for x in (batch.position, -batch.history[:, -2], time)), strict=True)
-    walks = [
-        site.recall(position.numpy(), velocity.numpy(), now.numpy().max(initial=-np.inf))
-        for position, velocity, now in parts
-    ]
-    return batch.adding(recalled=torch.from_numpy(np.concatenate(walks)))
+def recall(batch: Batch, site: Site, time: Tensor | None = None) -> Batch:
+    """Add what the site's memory held at each person's time (N,); by default all of it."""
+    now = np.inf if time is None else time.numpy()
+    walks = site.recall(batch.position.numpy(), -batch.history[:, -2].numpy(), now)
+    return batch.adding(recalled=torch.from_numpy(walks))
 
 
 def windows_of(samples: Samples, needs: Collection[Need], vision: Vision, rule: Rule | None = None) -> Windows:
@@ -121,8 +117,3 @@ def bare(windows: Windows, keep: Collection[Need] = ()) -> Windows:
     batch = windows.batch
     context = {name: tensor for name, tensor in batch.context.items() if name in keep}
     return replace(windows, batch=replace(batch, edges=batch.edges if "edges" in keep else None, context=context))
-
-
-def forgetting(windows: Windows) -> Windows:
-    """Without site memory."""
-    return replace(windows, batch=windows.batch.without("recalled"))

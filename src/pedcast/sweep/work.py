@@ -18,7 +18,7 @@ from pedcast.models.saved import load_model
 from pedcast.pipeline.evaluate import score_rows
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import Recording, split_in_time
-from pedcast.scenes.windows import Need, connect, forgetting, join_windows
+from pedcast.scenes.windows import Need, bare, connect, join_windows
 from pedcast.training.job import Job, run_job
 
 Files = dict[str, bytes]  # a model's folder
@@ -50,7 +50,7 @@ class Data:
 
     def take(self, names: Sequence[str], needs: Collection[Need], vision: Vision) -> list[Recording]:
         found = [_with_edges(self, name, vision) if "edges" in needs else self.recordings[name] for name in names]
-        return found if "recalled" in needs else [replace(one, windows=forgetting(one.windows)) for one in found]
+        return [replace(one, windows=bare(one.windows, needs)) for one in found]
 
 
 def work(task: Task, data: Data, checkpoints: Path | None = None) -> Outcome:

@@ -18,7 +18,7 @@ from pedcast.tasks.output import Forecasts
 from pedcast.tracks.cells import NO_ID, id_label, id_order
 from pedcast.tracks.clock import Clock
 from pedcast.tracks.plane import Plane
-from pedcast.tracks.resample import Samples, resample
+from pedcast.tracks.resample import MAX_GAP, Samples, resample
 
 RESTART = 5
 log = logging.getLogger(__name__)
@@ -34,7 +34,9 @@ class Frame:
 def samples_of(frames: Sequence[Frame]) -> Samples:
     frames = frames or [Frame(0, np.empty(0, np.int64), np.empty((0, 2)))]
     time = np.repeat([frame.time for frame in frames], [len(frame.person) for frame in frames])
-    return Samples.sorted(np.concatenate([f.person for f in frames]), time, np.concatenate([f.xy for f in frames]))
+    person, xy = np.concatenate([f.person for f in frames]), np.concatenate([f.xy for f in frames])
+    order = person.argsort(kind="stable")  # the frames are in the order of time already
+    return Samples(person[order], time[order], xy.take(order, axis=0))
 
 
 def track_id(value: object) -> str:
@@ -123,11 +125,12 @@ class Stream:
         samples = samples_of(self.frames)
         if self.site is not None and len(samples.time):
             self._origin = samples.time.min() if self._origin is None else self._origin
-            self.site.extend(resample(samples, self._origin), after=self._settled).forget()
+            recent = samples.between(self._settled - MAX_GAP, np.inf)  # no earlier sample bears on a new position
+            self.site.extend(resample(recent, self._origin), after=self._settled).forget()
         self._settled = self.now
         while self.frames and self.frames[0].time < self.now - LOOK_BACK:
             self.frames.popleft()
-        present = set(samples.person.tolist())
+        present = set(samples.person[np.diff(samples.person, prepend=-1) != 0].tolist())
         self._people = {label: number for label, number in self._people.items() if number in present}
         return samples
 
