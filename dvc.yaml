@@ -51,6 +51,7 @@ stages:
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
       - src/pedcast/pipeline/evaluate.py
+    params: ["datasets.${dataset}"]
     outs: ["data/scores/${dataset}/${item.model}/${item.split}"]
 
   report:

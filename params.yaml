@@ -83,6 +83,80 @@ models:
         replay: [-1.0, -1.3, 0.7, 1.5]
         crowds: [3, 8, 16]
 
+  # The survey's methods, which pipelines/baselines runs. Any of them can also join run.models.
+  linear: {}
+  kalman:
+    training: &shallow
+      epochs: 5
+      steps_per_epoch: 40
+      batch_size: 256
+      balance: 1.0
+      windows: all
+      learning_rate: 0.05
+      validate_every: 5
+  imm:
+    training: *shallow
+  gaussian-process:
+    training: *shallow
+  markov:
+    training:
+      windows: partial
+      augmentation: {replay: [1.5, 2.0]}
+  social-force:
+    training:
+      epochs: 4
+      steps_per_epoch: 30
+      batch_size: 16
+      balance: 1.0
+      windows: all
+      learning_rate: 0.1
+      clip: 1.0
+      validate_every: 4
+  lstm:
+    training:
+      epochs: 12
+      steps_per_epoch: 200
+      batch_size: 256
+      balance: 0.5
+      windows: all
+      learning_rate: 0.006
+      clip: 1.0
+      validate_every: 6
+      augmentation: &turned {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
+  social-lstm:
+    training:
+      epochs: 12
+      steps_per_epoch: 150
+      batch_size: 16
+      balance: 0.5
+      windows: partial
+      learning_rate: 0.006
+      clip: 1.0
+      validate_every: 6
+      augmentation: *turned
+  social-gan:
+    training:
+      epochs: 12
+      steps_per_epoch: 150
+      batch_size: 16
+      balance: 0.5
+      windows: all
+      learning_rate: 0.003
+      clip: 1.5
+      validate_every: 2
+      augmentation: *turned
+  stgat:
+    training:
+      epochs: 12
+      steps_per_epoch: 150
+      batch_size: 16
+      balance: 0.5
+      windows: all
+      learning_rate: 0.005
+      clip: 1.0
+      validate_every: 4
+      augmentation: *turned
+
 datasets:
   ethucy:
     reading:

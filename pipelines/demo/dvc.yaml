@@ -68,6 +68,8 @@ stages:
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
       - src/pedcast/pipeline/evaluate.py
+    params:
+      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:
       - data/scores/${dataset}/${item.model}/${item.split}: {cache: false}
 

@@ -18,7 +18,6 @@ from pedcast.scenes.ovd import Vision
 from pedcast.scenes.site import Site
 from pedcast.scenes.windows import recall
 
-MAX_PEOPLE = 100_000  # in view at once
 MAX_COORDINATE = 1e9  # metres; map coordinates reach 2e7
 
 
@@ -29,7 +28,7 @@ class Forecaster:
 
     @classmethod
     def load(cls, reference: "Reference" = None) -> "Forecaster":
-        """The shipped model, a model's folder, a registered model ("models:/NAME@champion"), or "constant-velocity"."""
+        """The shipped model, a model's folder, a registered one ("models:/NAME@champion"), or a name like "kalman"."""
         if isinstance(reference, Forecaster):
             return reference
         if reference is None or reference == "ov-modes":
@@ -42,9 +41,9 @@ class Forecaster:
         if Path(reference).exists():
             return cls(load_model(Path(reference)))
         if isinstance(reference, str) and reference in MODELS:
-            kind = model_class(reference)
-            if not list((model := kind(kind.Network(), Vision())).parameters()):
-                return cls(Saved(model.eval(), {"model": reference}, np.empty(0, np.int64)))
+            if (kind := model_class(reference)).works_untrained:
+                return cls(Saved(kind(kind.Network(), Vision()).eval(), {"model": reference}, np.empty(0, np.int64)))
+            raise UserError(f"{reference} must be trained first: pedcast train {reference} all. Then give its folder.")
         raise UserError(
             f"There is no trained model at {reference}. Give a model's folder, a registered one such as "
             "models:/ethucy-all@champion, ov-modes for the shipped one, or constant-velocity."
@@ -71,9 +70,8 @@ class Forecaster:
         if not len(batch):
             paths = np.empty((0, PATHS, HORIZON, 2))
             return Forecast(paths, paths[..., 0, 0], paths[:, 0], np.empty((0, HORIZON, 3)), self.model.radii)
-        if len(batch) > MAX_PEOPLE and (most := int(batch.sizes().max())) > MAX_PEOPLE:
-            raise UserError(f"{most:,} people are in view at once, and the limit is {MAX_PEOPLE:,}.")
         if site is not None and self.uses_site:
+            self.model.check_crowd(batch)
             batch = recall(batch, site, time)
         return Forecast.at(batch.position, self.model.predict(batch), self.model.radii)
 

@@ -20,10 +20,12 @@ def checkpoints() -> Path:
 @dataclass(frozen=True)
 class Layout:
     dataset: str
+    results: str | None = None  # names the folders from training on, where they are not to be the dataset's own
 
     def folder(self, kind: str) -> Path:
         """This dataset's folder of raw, own, originals, tracks, graphs, code, models, scores or reports."""
-        return Path("data", kind, self.dataset)
+        apart = kind in ("code", "models", "scores", "reports")
+        return Path("data", kind, self.results if self.results and apart else self.dataset)
 
     def recording(self, name: str) -> Path:
         return self.folder("graphs") / f"{name}.safetensors"

@@ -5,9 +5,9 @@ from helpers import batch_of, untrained, walkers
 from scipy.sparse.csgraph import laplacian as scipy_laplacian
 from scipy.stats import multivariate_normal
 
+from pedcast.models.gaussian import nll
 from pedcast.models.ov_sktgcnn import pool
 from pedcast.models.social_stgcnn import laplacian
-from pedcast.models.stgcnn import gaussian_nll
 from pedcast.scenes.ovd import Vision, ovd_edges
 
 
@@ -26,7 +26,7 @@ def test_the_loss_is_the_bivariate_normal_s_and_stays_finite_far_out():
     gaussian = torch.tensor([0.1, -0.2, np.log(sx), np.log(sy), np.arctanh(rho)])
     normal = multivariate_normal([0.1, -0.2], [[sx * sx, rho * sx * sy], [rho * sx * sy, sy * sy]])
     for move in ([0.5, 0.1], [40.0, -30.0]):
-        assert gaussian_nll(gaussian, torch.tensor(move)) == pytest.approx(-normal.logpdf(move), rel=1e-4)
+        assert nll(gaussian, torch.tensor(move)) == pytest.approx(-normal.logpdf(move), rel=1e-4)
 
 
 def test_the_laplacian_joins_people_by_the_inverse_distance_of_their_moves():

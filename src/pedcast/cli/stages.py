@@ -1,5 +1,6 @@
 """The stages that `dvc repro` runs."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -73,11 +74,15 @@ def evaluate(model: Model, split: Split, params: ParamsFile = PARAMS) -> None:
 
 
 @app.command()
-def report(params: ParamsFile = PARAMS, as_json: AsJson = False) -> None:
+def report(
+    params: ParamsFile = PARAMS,
+    beside: Annotated[Path | None, Option(help="Another parameters file, whose models join the tables.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Stage: write the leaderboard and its plots."""
     from pedcast.pipeline import report as stage
 
-    averages = stage.report(_load(params))
+    averages = stage.report(_load(params), _load(beside) if beside else None)
     show([{"model": row} | scores for row, scores in averages.items()], as_json, averages)
 
 

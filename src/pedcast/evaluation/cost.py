@@ -10,8 +10,8 @@ from pedcast.evaluation.metrics import Scores
 from pedcast.forecaster import Forecaster
 from pedcast.scenes.site import Site
 from pedcast.scenes.windows import cut
-from pedcast.tracks.resample import Samples, resample
-from pedcast.tracks.simulate import simulate_crowd
+from pedcast.tracks.resample import resample
+from pedcast.tracks.simulate import simulated_samples
 
 PEOPLE = 57  # the most that a window of the benchmark scores
 REPEATS = 40
@@ -19,8 +19,7 @@ REPEATS = 40
 
 def busy_plaza(people: int = PEOPLE) -> tuple[np.ndarray, Site]:
     """Histories (people, 8, 2) from a simulated crowd, and the memory of the half minute before."""
-    rows = simulate_crowd(seed=0, seconds=30, people=people * 5 // 4)
-    grid = resample(Samples.sorted(rows[:, 1].astype(np.int64), rows[:, 0] / 2.5, rows[:, 2:]), 0)
+    grid = resample(simulated_samples(seed=0, seconds=30, people=people * 5 // 4), 0)
     batch = cut(grid, int(grid.step.max())).batch
     history = (batch.position[:, None] + batch.history).numpy()
     return history[:people], Site().extend(grid)
@@ -38,5 +37,4 @@ def cost(forecaster: Forecaster, with_site: bool) -> Scores:
             times.append(time.perf_counter() - started)
     finally:
         torch.set_num_threads(threads)
-    parameters = sum(parameter.numel() for parameter in forecaster.model.parameters())
-    return {"parameters": parameters, "latency_ms": round(1000 * statistics.median(times), 2)}
+    return {"parameters": forecaster.model.size, "latency_ms": round(1000 * statistics.median(times), 2)}

@@ -19,7 +19,7 @@ def moment_of(forecaster: Forecaster, window: Windows) -> Moment:
 
 
 def draw_examples(forecaster: Forecaster, windows: Windows, title: str, path: Path) -> None:
-    company = windows.in_window(windows.scored)
+    company = windows.batch.window_sums(windows.scored.long())
     labels = windows.batch.window[company >= min(2, int(company.max()))].unique()
     figure = Figure(figsize=(13, 4.8))
     panels = figure.subplots(1, PANELS, gridspec_kw={"left": 0.04, "right": 0.99, "top": 0.9, "bottom": 0.14})

@@ -12,6 +12,9 @@ Evaluated = Mapping[tuple[str, str], dict[str, Any]]  # each (model, split)'s sc
 TABLES = (
     ("Best of 20", "min_ade", "min_fde"),
     ("Single forecast", "ade", "fde"),
+    ("Best of 20, in pixels", "min_ade_px", "min_fde_px"),
+    ("Single forecast, in pixels", "ade_px", "fde_px"),
+    ("Best of 20 for each window as a whole", "window_ade", "window_fde"),
     ("Best of 20, published sampling (fresh noise at each step)", "min_ade_stepwise", "min_fde_stepwise"),
     ("Best of 20, all windows", "min_ade_all", "min_fde_all"),
     ("Single forecast, all windows", "ade_all", "fde_all"),
@@ -31,13 +34,14 @@ def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
     return {row: {split: _rounded(values) for split, values in splits.items()} for row, splits in board.items()}
 
 
-def page(title: str, board: Board, validation: Board) -> str:
-    sections = [f"# {title}", "ADE / FDE in metres, under the standard window rule unless a heading says otherwise."]
+def page(title: str, board: Board, validation: Board, rule: str) -> str:
+    windows = "under the standard window rule" if rule == "standard" else "over all windows"
+    sections = [f"# {title}", f"ADE / FDE in metres, {windows}, unless a heading says otherwise."]
     if any(row.endswith("+site") for row in validation):
         sections.append(
             "A `+site` row also sees the site's earlier tracks, so it is not comparable with published figures."
         )
-    tables = [(heading, board, ade, fde) for heading, ade, fde in TABLES]
+    tables = [(heading, board, ade, fde) for heading, ade, fde in TABLES if rule == "standard" or "_all" not in ade]
     for heading, source, ade, fde in [*tables, ("Best of 20 on validation", validation, "min_ade", "min_fde")]:
         rows = [
             {"model": row} | {split: pair(values, ade, fde) for split, values in splits.items()}

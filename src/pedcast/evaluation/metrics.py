@@ -3,23 +3,33 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from pedcast.errors import UserError
 from pedcast.models.contract import Model, Prediction, best_of_k, distances, radius_at
 from pedcast.models.separation import closest_approach
 from pedcast.protocol import HORIZON
+from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.windows import Windows, bare
+from pedcast.scenes.windows import Rule, Windows, bare
 
 COLLISION = 0.2  # metres between two people
 MISS = 0.5  # metres of best-of-20 FDE
 REGIONS = (50, 90)
 LABELS = ("time", "recording", "person", "company")
+ERRORS = ("min_ade", "min_fde", "ade", "fde")
 PER_WINDOW = ("joint_ade", "joint_fde")
 
 Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    windows: Rule = "standard"
+    pixels: tuple[float, ...] = ()  # metres in a pixel of each recording, in the order in which they were joined
 
 
 def collides(paths: Tensor, window: Tensor) -> Tensor:
@@ -33,10 +43,9 @@ def collides(paths: Tensor, window: Tensor) -> Tensor:
     return torch.cat([row[hit], other[hit]]).bincount(minlength=len(paths)) > 0
 
 
-def joint_error(error: Tensor, window: Tensor) -> Tensor:
+def joint_error(error: Tensor, batch: Batch) -> Tensor:
     """From errors (N, K): the lowest mean over each person's window, when all its people take the same k."""
-    _, index, size = window.unique_consecutive(return_inverse=True, return_counts=True)
-    return (error.new_zeros(len(size), error.shape[1]).index_add_(0, index, error).amin(1) / size)[index]
+    return batch.window_sums(error).amin(1) / batch.window_sums(torch.ones(len(batch)))
 
 
 def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int, Tensor]) -> dict[str, Tensor]:
@@ -47,9 +56,10 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
     values = {"min_ade": min_ade, "min_fde": min_fde, "ade": single.mean(1), "fde": single[:, -1]}
     if prediction.stepwise is not None:
         values["min_ade_stepwise"], values["min_fde_stepwise"] = best_of_k(prediction.stepwise, truth)
+    for name, by_path in (("ade", error.mean(-1)), ("fde", error[..., -1])):
+        # The two differ in how they are averaged: over windows, or as Social-GAN does, over people.
+        values[f"joint_{name}"] = values[f"window_{name}"] = joint_error(by_path, windows.batch)
     values |= {
-        "joint_ade": joint_error(error.mean(-1), window),
-        "joint_fde": joint_error(error[..., -1], window),
         "miss_rate": min_fde > MISS,
         "collision_rate": collides(position + prediction.best, window),
         "collision_rate_truth": collides(position + truth, window),
@@ -68,7 +78,8 @@ def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
     for chunk in windows.under("all").chunks():
         rows = chunk.scored.nonzero()[:, 0]
         scored = bare(chunk).take(rows)
-        labels = {name: getattr(scored, name) for name in LABELS[:3]} | {"company": chunk.in_window(chunk.scored)[rows]}
+        labels = {name: getattr(scored, name) for name in LABELS[:3]}
+        labels["company"] = scored.batch.window_sums(torch.ones(len(rows)))
         for name, value in (person_metrics(model.predict(chunk.batch).take(rows), scored, radii) | labels).items():
             parts[name].append(value.double())
     return {name: torch.cat(values) for name, values in parts.items()}
@@ -93,9 +104,19 @@ def measure_rows(name: str, model: Model, windows: Windows) -> dict[str, dict[st
     return rows | {f"{name}+site": measure(model, windows)} if "recalled" in model.needs else rows
 
 
-def both_rules(measured: Mapping[str, Tensor]) -> Scores:
-    """The standard rule's scores, and as `*_all` the counts and errors over all windows."""
+def both_rules(measured: Mapping[str, Tensor], scoring: Scoring = Scoring()) -> Scores:
+    """The scores under the dataset's window rule, and as `*_all` the counts and errors over all windows."""
+    if scoring.pixels:
+        pixel = torch.tensor(scoring.pixels, dtype=torch.float64)[measured["recording"].long()]
+        measured = {**measured, **{f"{name}_px": measured[name] / pixel for name in ERRORS}}
     everything = average(measured)
-    errors = ("tracks", "windows", "min_", "ade", "fde")
-    standard = average(measured, standard=True) if (measured["company"] >= 2).any() else everything
-    return standard | {f"{name}_all": value for name, value in everything.items() if name.startswith(errors)}
+    counted = ("tracks", "windows", "min_", "ade", "fde")
+    standard = scoring.windows == "standard" and (measured["company"] >= 2).any()
+    headline = average(measured, standard=True) if standard else everything
+    return headline | {f"{name}_all": value for name, value in everything.items() if name.startswith(counted)}
+
+
+def score_rows(name: str, model: Model, windows: Windows, scoring: Scoring = Scoring()) -> dict[str, Scores]:
+    if not windows.scored.any():
+        raise UserError("Nobody in the test recordings is in view for 7.6 s on end, so there is nothing to score.")
+    return {row: both_rules(measured, scoring) for row, measured in measure_rows(name, model, windows).items()}

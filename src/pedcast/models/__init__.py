@@ -13,6 +13,16 @@ MODELS = {
     "social-stgcnn": "pedcast.models.social_stgcnn:SocialSTGCNN",
     "ov-sktgcnn": "pedcast.models.ov_sktgcnn:OVSKTGCNN",
     "ov-modes": "pedcast.models.ov_modes:OVModes",
+    "linear": "pedcast.models.baselines.linear:Linear",
+    "kalman": "pedcast.models.baselines.kalman:Kalman",
+    "imm": "pedcast.models.baselines.imm:IMM",
+    "gaussian-process": "pedcast.models.baselines.gaussian_process:GaussianProcess",
+    "markov": "pedcast.models.baselines.markov:Markov",
+    "social-force": "pedcast.models.baselines.social_force:SocialForce",
+    "lstm": "pedcast.models.baselines.lstm:LSTM",
+    "social-lstm": "pedcast.models.baselines.social_lstm:SocialLSTM",
+    "social-gan": "pedcast.models.baselines.social_gan:SocialGAN",
+    "stgat": "pedcast.models.baselines.stgat:STGAT",
 }
 
 

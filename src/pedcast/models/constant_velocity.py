@@ -1,12 +1,11 @@
 """Everyone repeats their last step. The sampled form turns that step by a random angle (Schöller et al. 2020)."""
 
-import math
 from dataclasses import dataclass
 
 import torch
 
 from pedcast.models.contract import Model, Prediction
-from pedcast.models.noise import personal_noise
+from pedcast.models.noise import turned
 from pedcast.protocol import HORIZON
 from pedcast.scenes.batch import Batch
 from pedcast.settings import Settings
@@ -18,8 +17,8 @@ class ConstantVelocity(Model):
         turn: float = 25.0  # standard deviation of the angle, in degrees
         sampling_seed: int = 0
 
+    works_untrained = True
+
     def forecast(self, batch: Batch) -> Prediction:
         best = -batch.history[:, -2:-1] * torch.arange(1, HORIZON + 1, device=batch.history.device)[:, None]
-        angle = personal_noise(batch.history, self.network.sampling_seed, 1) * math.radians(self.network.turn)
-        paths = torch.view_as_complex(best)[:, None] * torch.polar(torch.ones_like(angle), angle)
-        return Prediction.from_samples(torch.view_as_real(paths), best)
+        return Prediction.from_samples(turned(best, batch.history, self.network.sampling_seed, self.network.turn), best)

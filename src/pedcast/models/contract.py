@@ -1,11 +1,13 @@
 """What every model does: a loss on a batch, and a forecast from a batch that holds no future."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from pedcast.errors import UserError
 from pedcast.protocol import HORIZON, PATHS
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import Vision
@@ -74,6 +76,9 @@ def radius_at(radii: Tensor, level: float) -> Tensor:
     return radii[below].lerp(radii[below + 1], at - below)
 
 
+Turn = tuple[nn.Module, Callable[[Batch, Tensor], Tensor]]  # some of the weights, and the loss that they descend
+
+
 class Model(nn.Module):
     """Subclasses give `Network` and `forecast`, and `loss` if they have weights. The rest has defaults."""
 
@@ -85,6 +90,8 @@ class Model(nn.Module):
     # True if a row holds all that its loss needs, so that a training batch can draw people and not whole windows.
     trains_on_people: ClassVar[bool] = False
     exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
+    works_untrained: ClassVar[bool] = False  # whether it starts from sensible values, and so can be used by name
+    most_people: ClassVar[int] = 100_000  # in view at once; far fewer for a model that joins all pairs
     radii: Tensor
 
     def __init__(self, network: Any, vision: Vision) -> None:
@@ -92,6 +99,14 @@ class Model(nn.Module):
         self.network, self.vision = network, vision
         # The size of each step's region at each level, in units of the spread: a Gaussian's until calibrated.
         self.register_buffer("radii", (-2 * (1 - LEVELS).log()).sqrt()[:, None].repeat(1, HORIZON))
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    @property
+    def fits(self) -> bool:
+        return type(self).fit is not Model.fit
 
     def prepare(self, batch: Batch) -> Batch:
         """Add what depends on no weight. Training does this once, not at every step."""
@@ -101,11 +116,23 @@ class Model(nn.Module):
         """The loss on a prepared batch. `future` is (N, HORIZON, 2), NaN where it is unknown or is not to be used."""
         raise NotImplementedError
 
+    def fit(self, batch: Batch, future: Tensor) -> None:
+        """Learn what needs no gradient from all the training data at once, before the first epoch."""
+
+    def turns(self) -> list[Turn]:
+        """The updates that make one training step, in order. Each module has optimisers of its own."""
+        return [(self, self.loss)]
+
     def forecast(self, batch: Batch) -> Prediction:
         """The forecast for everyone in a prepared batch."""
         raise NotImplementedError
 
+    def check_crowd(self, batch: Batch) -> None:
+        if len(batch) > self.most_people and (most := int(batch.sizes().max())) > self.most_people:
+            raise UserError(f"{most:,} people are in view at once, and this model's limit is {self.most_people:,}.")
+
     def predict(self, batch: Batch) -> Prediction:
+        self.check_crowd(batch)
         with torch.inference_mode():
             return self.forecast(self.prepare(batch))
 

@@ -71,7 +71,7 @@ def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     """Facing along the last two steps; for someone standing, along their whole history, or else to their neighbours."""
     recent, whole = -batch.history[:, -3], -batch.history[:, 0]
     heading = (batch.context["others"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
-    heading = torch.where(heading.norm(dim=-1, keepdim=True) > 1e-4, heading, heading.new_tensor([1, 0]))
+    heading = torch.where(heading.norm(dim=-1, keepdim=True) > 1e-4, heading, torch.eye(1, 2, device=heading.device))
     for choice in (whole, recent):
         heading = torch.where(choice.norm(dim=-1, keepdim=True) > 0.0023, choice, heading)
     cos, sin = (heading / heading.norm(dim=-1, keepdim=True)).T.contiguous().unbind()

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from pedcast.models.gaussian import CHANNELS
 from pedcast.models.kan import Temporal
-from pedcast.models.stgcnn import CHANNELS, Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
+from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
 from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, Edges
 from pedcast.scenes.ovd import Vision, displacements

@@ -13,7 +13,6 @@ from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import Vision, displacements
 
 SAME = 1e-5  # metres; moves this close are equal, and get no edge
-PAIRS_AT_ONCE = 50_000  # bounds the memory of the dense matrices
 
 
 def laplacian(moves: Tensor, seen: Tensor) -> Tensor:
@@ -28,6 +27,7 @@ def laplacian(moves: Tensor, seen: Tensor) -> Tensor:
 
 class SocialSTGCNN(GaussianModel):
     Network = Backbone  # type: ignore[assignment]
+    most_people = 5_000
 
     def __init__(self, network: Backbone, vision: Vision) -> None:
         super().__init__(network, vision)
@@ -35,16 +35,13 @@ class SocialSTGCNN(GaussianModel):
         self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
 
     def prepare(self, batch: Batch) -> Batch:
-        moves, sizes = displacements(batch.history), batch.sizes()
-        pooled, row_sum = torch.empty_like(moves), torch.empty_like(moves[..., 0])
-        start = sizes.cumsum(0) - sizes
-        for size in sizes.unique().tolist():
-            same_size = start[sizes == size, None] + torch.arange(size, device=sizes.device)
-            for rows in same_size.split(max(PAIRS_AT_ONCE // size**2, 1)):
-                group = moves[rows].transpose(1, 2)
-                graph = laplacian(group, batch.seen[rows].transpose(1, 2))
-                pooled[rows], row_sum[rows] = (graph @ group).transpose(1, 2), graph.sum(-1).transpose(1, 2)
-        return batch.adding(pooled=pooled, row_sum=row_sum)
+        def pool(moves: Tensor, seen: Tensor) -> Tensor:
+            moves = moves.transpose(1, 2)
+            graph = laplacian(moves, seen.transpose(1, 2))
+            return torch.cat([graph @ moves, graph.sum(-1, keepdim=True)], dim=-1).transpose(1, 2)
+
+        both = batch.by_window(pool, displacements(batch.history), batch.seen)
+        return batch.adding(pooled=both[..., :2].contiguous(), row_sum=both[..., 2].contiguous())
 
     def encode(self, batch: Batch, pick: Callable[[Tensor], Tensor]) -> Tensor:
         inputs = displacements(batch.history), batch.context["pooled"], batch.context["row_sum"][..., None]

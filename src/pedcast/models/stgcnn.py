@@ -3,7 +3,6 @@
 Features are (1, channels, time, people), with all of a batch's people along the last axis.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -12,14 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.contract import Model, Prediction
+from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
 from pedcast.models.kan import LAYERS, Temporal
 from pedcast.models.layers import PReLU, TimeConv
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED
 from pedcast.scenes.batch import Batch
 from pedcast.settings import Settings
-
-CHANNELS = 5  # two means, two log deviations and a correlation
 
 
 @dataclass(frozen=True)
@@ -72,16 +70,17 @@ class Extrapolator(nn.Module):
         self.layers = nn.ModuleList(nn.Conv2d(width, HORIZON, kernel, padding=(1, int(mix_people))) for width in widths)
         self.activations = nn.ModuleList(PReLU() for _ in range(layers - 1))
 
-    def forward(self, features: Tensor, window: Tensor) -> Tensor:
+    def forward(self, features: Tensor, batch: Batch) -> Tensor:
         """Each step's Gaussian (CHANNELS, people, HORIZON)."""
         x = features[0].permute(0, 2, 1)
         if self.mix_people:
             # An empty column between windows, emptied again after each layer, keeps the kernel from crossing over.
-            opens = window.diff(prepend=window[:1]) != 0
-            column = torch.arange(len(window), device=window.device) + opens.cumsum(0)
+            opens = batch.window.diff(prepend=batch.window[:1]) != 0
+            column = torch.arange(len(batch), device=opens.device) + opens.cumsum(0)
+            last = len(batch) + batch.counts.windows - 2 if batch.counts else int(column[-1])
             # A convolution is compiled for each new width, so training rounds it up to one that recurs.
             multiple = 64 if self.training else 1
-            occupied = x.new_zeros((int(column[-1]) // multiple + 1) * multiple, HORIZON).index_fill(0, column, 1)
+            occupied = x.new_zeros((last // multiple + 1) * multiple, HORIZON).index_fill(0, column, 1)
             x = x.new_zeros(CHANNELS, len(occupied), OBSERVED).index_copy(1, column, x)
         x = x.contiguous()[None].permute(0, 3, 1, 2)  # channels last, which is the quickest to convolve
         for index, (layer, activation) in enumerate(zip(self.layers, self.activations, strict=False)):
@@ -91,15 +90,6 @@ class Extrapolator(nn.Module):
             x = x + change if index else change
         x = self.layers[-1](x).permute(0, 2, 3, 1).squeeze(0).float()
         return x.index_select(1, column) if self.mix_people else x
-
-
-def gaussian_nll(gaussian: Tensor, moves: Tensor) -> Tensor:
-    """The negative log-likelihood (...) of moves (2, ...) under (CHANNELS, ...), in logs throughout."""
-    mean_x, mean_y, log_x, log_y, raw = gaussian.unbind()
-    rho = raw.tanh()
-    u, v = (moves[0] - mean_x) * (-log_x).exp(), (moves[1] - mean_y) * (-log_y).exp()
-    rest = 1 - rho * rho + 1e-6
-    return (u * u + (v - rho * u) ** 2 / rest + rest.log()) / 2 + log_x + log_y + math.log(2 * math.pi)
 
 
 class GaussianModel(Model):
@@ -113,26 +103,20 @@ class GaussianModel(Model):
         raise NotImplementedError
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
-        rows = (~future[:, 0, 0].isnan()).nonzero()[:, 0]
+        rows = batch.targets(future)
         if self.network.mix_people:
-            gaussian = self.extrapolator(self.encode(batch, lambda x: x), batch.window).index_select(1, rows)
+            gaussian = self.extrapolator(self.encode(batch, lambda x: x), batch).index_select(1, rows)
         else:
-            gaussian = self.extrapolator(self.encode(batch, lambda x: x.index_select(0, rows)), batch.window[rows])
-        path = future[rows].permute(2, 0, 1).contiguous()
-        moves = path - nn.functional.pad(path[..., :-1], (1, 0))
-        known = ~moves[0].isnan()
-        return (gaussian_nll(gaussian, moves.nan_to_num()) * known).sum() / known.sum()
+            gaussian = self.extrapolator(self.encode(batch, lambda x: x.index_select(0, rows)), batch)
+        return nll(gaussian, moves_of(future[rows]))
 
     def forecast(self, batch: Batch) -> Prediction:
-        mean_x, mean_y, log_x, log_y, raw = self.extrapolator(self.encode(batch, lambda x: x), batch.window)[:, :, None]
-        rho, scale_x, scale_y = raw.tanh(), log_x.clamp(max=3).exp(), log_y.clamp(max=3).exp()
+        gaussian = self.extrapolator(self.encode(batch, lambda x: x), batch)
 
         def walk(u: Tensor, v: Tensor) -> Tensor:
-            x, y = mean_x + scale_x * u, mean_y + scale_y * (rho * u + (1 - rho * rho).sqrt() * v)
-            return torch.stack([x.cumsum(-1), y.cumsum(-1)], dim=-1)
+            return torch.stack([axis.cumsum(-1) for axis in draw(gaussian[:, :, None], u, v)], dim=-1)
 
         u, v = personal_noise(batch.history, self.network.sampling_seed, 2, HORIZON).unbind(2)
-        best = torch.stack([mean_x, mean_y], dim=-1)[:, 0].cumsum(1)
-        stepwise = walk(u, v)
+        best, stepwise = gaussian[:2].permute(1, 2, 0).contiguous().cumsum(1), walk(u, v)
         paths = walk(u[..., :1], v[..., :1]) if self.network.sampling == "path" else stepwise
         return Prediction.from_samples(paths, best, stepwise)

@@ -2,24 +2,16 @@
 
 from pathlib import Path
 
-from pedcast.errors import UserError
 from pedcast.evaluation.cost import cost
 from pedcast.evaluation.examples import draw_examples
-from pedcast.evaluation.metrics import Scores, both_rules, measure_rows
+from pedcast.evaluation.metrics import score_rows
 from pedcast.files import write_json
 from pedcast.forecaster import Forecaster
-from pedcast.models.contract import Model
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.splits import split_in_time
-from pedcast.scenes.windows import Windows, join_windows
-
-
-def score_rows(name: str, model: Model, windows: Windows) -> dict[str, Scores]:
-    if not windows.scored.any():
-        raise UserError("Nobody in the test recordings is in view for 7.6 s on end, so there is nothing to score.")
-    return {row: both_rules(measured) for row, measured in measure_rows(name, model, windows).items()}
+from pedcast.scenes.windows import join_windows
 
 
 def evaluate(params: Params, name: str, split: str) -> Path:
@@ -29,7 +21,8 @@ def evaluate(params: Params, name: str, split: str) -> Path:
     parts = {"validation": split_in_time(recordings(params, params.data.trained_on(split), model.needs)).validation}
     if tested := params.data.splits[split]:
         parts["test"] = join_windows([recording.windows for recording in recordings(params, tested, model.needs)])
-    scores = {part: score_rows(name, model, windows) for part, windows in parts.items()}
+    scoring = params.data.scoring(split)
+    scores = {part: score_rows(name, model, windows, scoring[part]) for part, windows in parts.items()}
     for row in scores["validation"]:
         costs = cost(forecaster, with_site=row != name)
         for rows in scores.values():

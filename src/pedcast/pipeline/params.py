@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
 from pedcast.errors import UserError
 from pedcast.models import model_class
@@ -15,6 +15,7 @@ from pedcast.settings import DEVICES, Settings
 from pedcast.tracks.sources.fetch import Sources
 
 if TYPE_CHECKING:
+    from pedcast.evaluation.metrics import Scoring
     from pedcast.scenes.ovd import Vision
     from pedcast.training.job import Job
 
@@ -51,6 +52,7 @@ class RecordingParams(Settings):
     simulate: Simulation | None = None
     validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
     reading: Reading | None = None  # in place of the dataset's
+    pixel: PositiveFloat | None = None  # metres; with it, errors are also reported in pixels
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Dataset(Settings):
     splits: dict[Name, list[str]]  # the recordings that each split tests on; it trains on the others
     reading: Reading = Reading()
     sources: Sources = field(default_factory=Sources)
+    windows: Literal["standard", "all"] = "standard"  # the rule of the headline scores
 
     def __post_init__(self) -> None:
         for split, tested in self.splits.items():
@@ -66,12 +69,23 @@ class Dataset(Settings):
                 raise ValueError(f"the split {split} names {', '.join(sorted(unknown))}, which is not a recording")
             if set(tested) == set(self.recordings):
                 raise ValueError(f"the split {split} leaves no recording to train on")
+        if len({recording.pixel is None for recording in self.recordings.values()}) > 1:
+            raise ValueError("pixel must be given for every recording, or for none")
 
     def file(self, name: str) -> str:
         return self.recordings[name].file or f"{name}.txt"
 
     def trained_on(self, split: str) -> list[str]:
         return sorted(set(self.recordings) - set(self.splits[split]))
+
+    def scoring(self, split: str) -> "dict[str, Scoring]":
+        """How the split's validation and test parts are scored."""
+        from pedcast.evaluation.metrics import Scoring
+
+        return {
+            part: Scoring(self.windows, tuple(filter(None, (self.recordings[name].pixel for name in names))))
+            for part, names in (("validation", self.trained_on(split)), ("test", self.splits[split]))
+        }
 
 
 @dataclass(frozen=True)
@@ -102,6 +116,7 @@ class Params(Settings):
     device: Annotated[str, StringConstraints(pattern=DEVICES)] = "auto"
     mirror: str | None = None
     promotion: Promotion = Promotion()
+    results: Name | None = None
 
     def __post_init__(self) -> None:
         _among(self.dataset, self.datasets, "datasets")
@@ -122,7 +137,7 @@ class Params(Settings):
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.dataset)
+        return Layout(self.dataset, self.results)
 
     def checked_vision(self) -> "Vision":
         from pedcast.scenes.ovd import Vision
@@ -154,7 +169,12 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path) -> Params:
-    return checked(Params, read_yaml(path), "")
+    """The file's parameters. With `extends`, the keys that it lacks are those of that file, named from its folder."""
+    written = read_yaml(path)
+    if isinstance(written, dict) and "extends" in written:
+        base = path.parent / checked(str, written.pop("extends"), "extends")
+        written = checked(dict[str, Any], read_yaml(base), str(base)) | written
+    return checked(Params, written, "")
 
 
 def promotion_metric(given: str | None) -> Metric:

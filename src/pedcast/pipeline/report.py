@@ -20,19 +20,32 @@ def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) ->
     return {pair: read_json(layout.scores(*pair) / SCORES) for pair in pairs}
 
 
-def report(params: Params) -> dict[str, dict[str, float]]:
-    """Write the reports and return the headline averages: on test recordings, or with none, on validation."""
-    from pedcast.evaluation.charts import by_horizon, draw_leaderboard
+def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, float]]:
+    """Write the reports and return the headline averages: on test recordings, or with none, on validation.
+
+    `beside` is another pipeline on the same data, whose models join the tables.
+    """
+    from pedcast.evaluation.charts import by_horizon, draw_latency, draw_leaderboard
 
     layout, folder = params.layout, params.layout.folder("reports")
     evaluated = read_scores(layout, params.run.models, params.run.splits)
+    if beside:
+        if (beside.dataset, beside.data) != (params.dataset, params.data):
+            raise UserError(f"The models to set beside these are from another dataset than {params.dataset}.")
+        evaluated = {**read_scores(beside.layout, beside.run.models, params.run.splits), **evaluated}
     board, validation = leaderboard(evaluated), leaderboard(evaluated, "validation")
     title = f"Leaderboard: {params.dataset}{' (a simulated crowd)' * params.simulated}"
     shown, prefix = (board, "") if board else (validation, "val_")
-    headline = {row: {prefix + name: splits["average"][name] for name in HEADLINE} for row, splits in shown.items()}
+    names = [*HEADLINE, *(f"{name}_px" for name in HEADLINE[:2])]
+    headline = {
+        row: {prefix + name: splits["average"][name] for name in names if name in splits["average"]}
+        for row, splits in shown.items()
+    }
     write_json(folder / "leaderboard.json", board)
     write_json(folder / "leaderboard-averages.json", headline)
-    write_text(folder / "leaderboard.md", page(title, board, validation))
+    write_text(folder / "leaderboard.md", page(title, board, validation, params.data.windows))
     write_json(folder / "horizon.json", by_horizon(shown))
     draw_leaderboard(shown, title + " on validation" * (not board), folder / "leaderboard.png")
+    if beside:
+        draw_latency(shown, title, folder / "latency.png")
     return headline

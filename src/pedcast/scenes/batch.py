@@ -3,16 +3,19 @@
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 
 import torch
 from torch import Tensor
 
 from pedcast.protocol import OBSERVED
 
+PAIRS_AT_ONCE = 50_000
 
-def ranges(start: Tensor, count: Tensor) -> Tensor:
-    """The concatenation of arange(start[i], start[i] + count[i])."""
-    shift = (start - (count.cumsum(0) - count)).repeat_interleave(count)
+
+def ranges(start: Tensor, count: Tensor, total: int | None = None) -> Tensor:
+    """The concatenation of arange(start[i], start[i] + count[i]). Giving the total spares a GPU from being asked."""
+    shift = (start - (count.cumsum(0) - count)).repeat_interleave(count, output_size=total)
     return shift + torch.arange(len(shift), device=shift.device)
 
 
@@ -28,9 +31,18 @@ class Edges:
     step: Tensor  # (E,)
     weight: Tensor  # (E,)
 
-    def take(self, rows: Tensor) -> "Edges":
-        kept = ranges((self.count.cumsum(0) - self.count)[rows], self.count[rows])
+    def take(self, rows: Tensor, total: int | None = None) -> "Edges":
+        kept = ranges((self.count.cumsum(0) - self.count)[rows], self.count[rows], total)
         return Edges(self.count[rows], *(x.index_select(0, kept) for x in (self.offset, self.step, self.weight)))
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What a training batch holds, known in advance so that no step has to wait for a GPU to count."""
+
+    windows: int
+    edges: int
+    targets: int  # people whose future is to be learnt from
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,7 @@ class Batch:
     window: Tensor  # (N,) a label; each window's people lie together
     edges: Edges | None = None
     context: dict[str, Tensor] = field(default_factory=dict)
+    counts: Counts | None = None
 
     def __len__(self) -> int:
         return len(self.history)
@@ -57,15 +70,43 @@ class Batch:
         """The number of people in each window."""
         return self.window.unique_consecutive(return_counts=True)[1]
 
+    def window_sums(self, values: Tensor) -> Tensor:
+        """For each person, the sum of the values (N, ...) over their window."""
+        index = (self.window.diff(prepend=self.window[:1]) != 0).cumsum(0)
+        return torch.zeros_like(values).index_add(0, index, values)[index]
+
     def adding(self, **context: Tensor) -> "Batch":
         return replace(self, context=self.context | context)
 
     def without(self, name: str) -> "Batch":
         return replace(self, context={key: tensor for key, tensor in self.context.items() if key != name})
 
-    def take(self, rows: Tensor) -> "Batch":
+    def take(self, rows: Tensor, counts: Counts | None = None) -> "Batch":
         """Some people's rows. With edges, these must be whole windows."""
-        return self._map(lambda tensor: tensor.index_select(0, rows), self.edges and self.edges.take(rows))
+        edges = self.edges and self.edges.take(rows, counts and counts.edges)
+        return replace(self._map(lambda tensor: tensor.index_select(0, rows), edges), counts=counts)
+
+    def targets(self, future: Tensor) -> Tensor:
+        """The rows of the people whose next step is in `future`."""
+        known = ~future[:, 0, 0].isnan()
+        return known.nonzero_static(size=self.counts.targets if self.counts else int(known.sum()))[:, 0]
+
+    def by_window(self, work: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
+        """Apply `work` to stacks (windows, people, ...) of equally large windows, and give a row for each person.
+
+        This is for what joins all pairs in a window: there is no padding, and no stack has many more pairs than one.
+        """
+        sizes = self.sizes().cpu()
+        start = sizes.cumsum(0) - sizes
+        stacks = [
+            rows
+            for size in sizes.unique().tolist()
+            for rows in (start[sizes == size, None] + torch.arange(size)).split(max(PAIRS_AT_ONCE // size**2, 1))
+        ]
+        order = torch.cat([rows.flatten() for rows in stacks]).to(self.window.device)
+        parts = zip(*(x[order].split([rows.numel() for rows in stacks]) for x in tensors), strict=True)
+        done = [work(*(x.unflatten(0, rows.shape) for x in part)) for rows, part in zip(stacks, parts, strict=True)]
+        return torch.cat([x.flatten(0, 1) for x in done])[order.argsort()]
 
     def to(self, device: torch.device) -> "Batch":
         edges = self.edges and Edges(*(tensor.to(device) for tensor in vars(self.edges).values()))
@@ -110,17 +151,23 @@ def _filling(seen: list[int]) -> list[list[float]]:
     return rows
 
 
-_BITS = 2 ** torch.arange(OBSERVED)
 _FILLINGS = torch.tensor(
     [_filling([step for step in range(OBSERVED) if bits >> step & 1] or [0]) for bits in range(2**OBSERVED)],
     dtype=torch.float64,
 )
 
 
+@cache
+def _fillings(device: torch.device, dtype: torch.dtype) -> Tensor:
+    with torch.inference_mode(False):  # training uses it too
+        return _FILLINGS.to(device, dtype)
+
+
 def fill_gaps(history: Tensor, seen: Tensor) -> Tensor:
     """(N, OBSERVED, 2) with the unseen steps filled in, by a table with a matrix for each pattern of seen steps."""
-    pattern = (seen * _BITS.to(seen.device)).sum(1)
-    return _FILLINGS.to(history).index_select(0, pattern) @ torch.where(seen[..., None], history, 0)
+    pattern = (seen * 2 ** torch.arange(OBSERVED, device=seen.device)).sum(1)
+    table = _FILLINGS if torch.compiler.is_exporting() else _fillings(history.device, history.dtype)
+    return table.index_select(0, pattern) @ torch.where(seen[..., None], history, 0)
 
 
 def observe(history: Tensor, window: Tensor) -> Batch:

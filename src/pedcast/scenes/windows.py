@@ -42,15 +42,10 @@ class Windows:
     def where(self, keep: Tensor) -> "Windows":
         return self.take(keep.nonzero()[:, 0])
 
-    def in_window(self, marked: Tensor) -> Tensor:
-        """For each person, how many in their window are marked."""
-        window = self.batch.window
-        return window.bincount(marked.double())[window] if len(window) else window
-
     def under(self, rule: Rule) -> "Windows":
         """The windows with two scored people (standard), with one (all), or with anyone's next step (partial)."""
         marked = self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
-        return self.where(self.in_window(marked) >= (2 if rule == "standard" else 1))
+        return self.where(self.batch.window_sums(marked.long()) >= (2 if rule == "standard" else 1))
 
     def chunks(self, people: int = 4096) -> Iterator["Windows"]:
         """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass."""

@@ -52,7 +52,8 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
         for job in variant.jobs:
             facts = splits[job.split]
             training = job_key(job.config(facts.hashes), code[job.model])
-            keys[-1].append(key := short_hash([training, facts.tested]))
+            scoring = params.data.scoring(job.split)
+            keys[-1].append(key := short_hash([training, facts.tested, repr(scoring)]))
             if key in labels:
                 continue
             labels[key] = variant.study, variant.name(job)
@@ -60,7 +61,8 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
                 pipeline = params.layout.model(job.model, job.split)
                 trained = _trained(job_folder(job.dataset, key)) or _trained(pipeline, training)
                 parts = params.data.trained_on(job.split), params.data.splits[job.split]
-                waiting.append((0 if trained else _effort(job, facts), Task(key, job, *parts, params.device, trained)))
+                task = Task(key, job, *parts, params.device, scoring, trained)
+                waiting.append((0 if trained else _effort(job, facts), task))
     return Plan(keys, labels, [task for _, task in sorted(waiting, key=lambda pair: -pair[0])], data)
 
 
@@ -87,5 +89,4 @@ def _effort(job: Job, facts: SplitFacts) -> float:
         drawn = settings.steps_per_epoch * settings.batch_size
         people = drawn if kind.trains_on_people else drawn * facts.people / max(facts.windows, 1)
     # Small networks are bound by the cost of each call, so time grows more slowly than the weights.
-    weights = sum(parameter.numel() for parameter in kind(job.network, job.vision).parameters())
-    return settings.epochs * people * weights**0.5
+    return settings.epochs * people * kind(job.network, job.vision).size ** 0.5

@@ -12,10 +12,10 @@ from typing import Any
 import torch
 
 from pedcast.errors import UserError
+from pedcast.evaluation.metrics import Scoring, score_rows
 from pedcast.models import model_class
 from pedcast.models.folder import VALIDATION, fingerprint
 from pedcast.models.saved import load_model
-from pedcast.pipeline.evaluate import score_rows
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.windows import Need, bare, connect, join_windows
@@ -31,6 +31,7 @@ class Task:
     trained_on: Sequence[str]
     tested_on: Sequence[str]
     device: str
+    scoring: Mapping[str, Scoring]  # by part
     trained: Files = field(default_factory=dict)  # the finished model, if it only needs scoring
 
 
@@ -87,9 +88,9 @@ def _train_and_score(task: Task, data: Data, folder: Path, checkpoints: Path | N
     model, parts = load_model(folder).model, {"validation": split.validation}
     if task.tested_on:
         parts["test"] = join_windows([one.windows for one in data.take(task.tested_on, needs, job.vision)])
-    size = {"parameters": sum(parameter.numel() for parameter in model.parameters())}
+    size = {"parameters": model.size}
     scores = {
-        part: {row: values | size for row, values in score_rows(job.model, model, windows).items()}
+        part: {row: values | size for row, values in score_rows(job.model, model, windows, task.scoring[part]).items()}
         for part, windows in parts.items()
     }
     return Outcome(task.key, read_files(folder), {"model": fingerprint(folder)} | scores)

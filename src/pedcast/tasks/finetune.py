@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pedcast.errors import UserError
-from pedcast.evaluation.metrics import Scores
+from pedcast.evaluation.metrics import Scores, score_rows
 from pedcast.files import short_hash, write_json
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.models.contract import FEWEST_PEOPLE, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.models.saved import load_model
-from pedcast.pipeline.evaluate import score_rows
 from pedcast.pipeline.params import NAME, checked, names_the_benchmark
 from pedcast.project import checkpoints, root
 from pedcast.registry.live import LiveLog
@@ -62,8 +61,8 @@ def finetune(
         raise UserError(f"--steps must be at least 1, not {steps}.")
     parent = Forecaster.load(start).saved
     model, name = parent.model, parent.config["model"]
-    if not list(model.parameters()):
-        raise UserError(f"{name} has no weights to fine-tune. Start from a trained model.")
+    if not model.size or "training" not in parent.config:
+        raise UserError(f"{name} has no trained weights to fine-tune. Start from a trained model.")
     everyone = [one.samples() for one in as_recordings(tracks)]
     split = split_in_time(
         [Recording(windows_of(one, model.needs, model.vision, "partial"), one, one.last_fifth()) for one in everyone]

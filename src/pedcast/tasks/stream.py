@@ -11,7 +11,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
-from pedcast.forecaster import MAX_COORDINATE, MAX_PEOPLE, Forecaster, Reference
+from pedcast.forecaster import MAX_COORDINATE, Forecaster, Reference
 from pedcast.scenes.site import Site
 from pedcast.tasks.moments import LOOK_BACK, window_at
 from pedcast.tasks.output import Forecasts
@@ -144,6 +144,6 @@ class Stream:
             raise UserError(f"Each id needs a position of two numbers: {error}.") from error
         if not (abs(time) < 1e11 and (np.abs(xy) < MAX_COORDINATE).all()):
             raise UserError("A time or a position is not a finite, ordinary number.")
-        if len(labels) > MAX_PEOPLE or len(set(labels)) < len(labels):
-            raise UserError(f"A frame may name each id once, and up to {MAX_PEOPLE:,} of them.")
+        if len(labels) > (most := self.forecaster.model.most_people) or len(set(labels)) < len(labels):
+            raise UserError(f"A frame may name each id once, and up to {most:,} of them.")
         return labels, xy

@@ -10,6 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from pedcast.errors import UserError
+from pedcast.protocol import STEP
+from pedcast.tracks.resample import Samples
 
 PLAZA = np.array([20.0, 14.0])  # metres
 DOORS = 5
@@ -57,6 +59,12 @@ def simulate_crowd(seed: int, seconds: float, people: int = 12, fps: float = 2.5
         for _ in range(ticks):
             crowd = _advance(crowd, now, 1 / (fps * ticks), rng)
     return np.concatenate(rows)
+
+
+def simulated_samples(seed: int, seconds: float, people: int) -> Samples:
+    """The crowd at the model's step."""
+    rows = simulate_crowd(seed, seconds, people, fps=1 / STEP)
+    return Samples.sorted(rows[:, 1].astype(np.int64), rows[:, 0] * STEP, rows[:, 2:])
 
 
 def _lay_out(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

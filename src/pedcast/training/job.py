@@ -89,7 +89,8 @@ def run_job(
     for rule, weights in sorted(progress.kept.items(), key=lambda item: item[0] == job.training.keep):
         save_tensors(weights, folder / (WEIGHTS if rule == job.training.keep else f"{rule}.safetensors"))
     if checkpoint:
-        checkpoint.unlink(missing_ok=True)
+        for left in checkpoint.parent.glob(f"*{checkpoint.name}"):  # with any that a kill left half written
+            left.unlink(missing_ok=True)
     if progress.epochs:
         report(folder)
 

@@ -5,7 +5,6 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -14,15 +13,15 @@ from tqdm import tqdm
 
 from pedcast.errors import UserError
 from pedcast.models.contract import Model, best_of_k
+from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Split
 from pedcast.scenes.windows import Windows
 from pedcast.settings import DEVICES
-from pedcast.training.augment import augment
 from pedcast.training.checkpoint import Progress, resume, save_checkpoint
 from pedcast.training.examples import Examples, only
-from pedcast.training.optimisers import has_bfloat16, make_optimisers
-from pedcast.training.schedule import Epochs, best_epoch, finished, learning_rate
+from pedcast.training.schedule import Epochs, best_epoch, finished
 from pedcast.training.settings import Training
+from pedcast.training.steps import Steps
 
 RULES = ("lowest-error", "lowest-loss")
 SAVE_EVERY = 3.0  # seconds, at the least, between checkpoints and between reports
@@ -50,59 +49,44 @@ def train(
     if not len(split.validation):
         raise UserError("Nobody in the validation part is in view for 7.6 s on end. Set validation_from earlier.")
     progress = Progress()
-    if settings.epochs and list(model.parameters()):
+    descends = bool(settings.epochs and list(model.parameters()))
+    if descends or model.fits:
         examples = Examples(model, split, settings, device)
-        validation = [replace(chunk, batch=model.prepare(chunk.batch)) for chunk in split.validation.chunks()]
-        optimisers = make_optimisers(model.to(device), settings)
-        progress = resume(checkpoint, model, optimisers)
+        with torch.no_grad():
+            model.to(device).fit(examples.batch, examples.future)
+    if descends:
+        validation = [_to(chunk, model, device) for chunk in split.validation.chunks()]
+        steps = Steps(model, examples)
+        progress = resume(checkpoint, model, steps.optimisers)
         saved = time.monotonic()
         for epoch in _epochs(settings, progress.epochs, label):
             # Seeding each epoch afresh lets a resumed run draw what an unbroken one would.
             torch.manual_seed(seed * 1_000_003 + epoch)
             started = time.monotonic()
-            record = {"epoch": epoch, "train_loss": run_epoch(model, examples, optimisers, progress.epochs)}
+            record = {"epoch": epoch, "train_loss": steps.epoch(progress.epochs)}
             if epoch % settings.validate_every == 0 or epoch == settings.epochs:
-                record |= _validate(model, validation, device)
+                record |= _validate(model, validation)
             if not all(map(math.isfinite, record.values())):
                 raise UserError(f"The loss is not finite in epoch {epoch}. Lower learning_rate, or set clip.")
-            rate = optimisers[0].param_groups[0]["lr"]
-            progress.epochs.append(record | {"learning_rate": rate, "seconds": time.monotonic() - started})
+            progress.epochs.append(record | {"learning_rate": steps.rate, "seconds": time.monotonic() - started})
             for rule in RULES:
                 if "val_loss" in record and best_epoch(progress.epochs, rule) == epoch:
                     progress.kept[rule] = _weights(model)
             if time.monotonic() - saved > SAVE_EVERY:
                 if checkpoint:
-                    save_checkpoint(checkpoint, model, optimisers, progress)
+                    save_checkpoint(checkpoint, model, steps.optimisers, progress)
                 report(progress.epochs)
                 saved = time.monotonic()
     model.cpu().eval()
-    for rule in sorted(progress.kept, key=lambda rule: rule == settings.keep) or [settings.keep]:
-        model.load_state_dict(progress.kept.get(rule, model.state_dict()))
-        model.calibrate(split.validation)
-        progress.kept[rule] = _weights(model)
+    calibrated: dict[float, dict[str, Tensor]] = {}  # by epoch, since the rules often agree
+    for rule in list(progress.kept) or [settings.keep]:
+        if (chosen := best_epoch(progress.epochs, rule) if progress.epochs else 0) not in calibrated:
+            model.load_state_dict(progress.kept.get(rule, model.state_dict()))
+            model.calibrate(split.validation)
+            calibrated[chosen] = _weights(model)
+        progress.kept[rule] = calibrated[chosen]
+    model.load_state_dict(progress.kept[settings.keep])
     return progress
-
-
-def run_epoch(model: Model, examples: Examples, optimisers: list[torch.optim.Optimizer], done: Epochs) -> float:
-    """One epoch's steps, and their mean loss."""
-    settings, device = examples.settings, examples.future.device
-    model.train()
-    batches, total = examples.epoch(), torch.zeros((), device=device)
-    mixed = torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16 and has_bfloat16(device))
-    for index, rows in enumerate(batches):
-        batch, future = augment(examples.batch.take(rows), examples.future[rows], settings.augmentation)
-        with mixed:
-            loss = model.loss(batch, future)
-        model.zero_grad()
-        loss.backward()
-        if settings.clip:
-            torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip, foreach=True)
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = learning_rate(settings, done, index / len(batches))
-            optimiser.step()
-        total += loss.detach()
-    return total.item() / len(batches)
 
 
 def _epochs(settings: Training, done: Epochs, label: str) -> Iterator[int]:
@@ -116,16 +100,20 @@ def _epochs(settings: Training, done: Epochs, label: str) -> Iterator[int]:
             bar.update()
 
 
-def _validate(model: Model, chunks: list[Windows], device: torch.device) -> dict[str, float]:
+def _to(chunk: Windows, model: Model, device: torch.device) -> tuple[Batch, Tensor, Tensor]:
+    """A prepared batch, the future of its scored people and their rows, on the device."""
+    # A model with a site memory must also serve those who have none, so it is judged without.
+    batch, scored = model.prepare(chunk.batch).without("recalled"), chunk.scored
+    return batch.to(device), only(chunk.future, scored).to(device), scored.nonzero()[:, 0].to(device)
+
+
+def _validate(model: Model, chunks: list[tuple[Batch, Tensor, Tensor]]) -> dict[str, float]:
     model.eval()
-    sums, people = torch.zeros(3, device=device), 0
+    sums, people = torch.zeros(3, device=model.radii.device), 0
     with torch.no_grad():
-        for chunk in chunks:
-            batch, future, scored = chunk.batch.to(device), chunk.future.to(device), chunk.scored.to(device)
-            # A model with a site memory must also serve those who have none, so it is judged without.
-            batch = batch.without("recalled")
-            ade, fde = best_of_k(model.forecast(batch).paths[scored], future[scored])
-            sums += torch.stack([model.loss(batch, only(future, scored)) * len(ade), ade.sum(), fde.sum()])
+        for batch, future, rows in chunks:
+            ade, fde = best_of_k(model.forecast(batch).paths[rows], future[rows])
+            sums += torch.stack([model.loss(batch, future) * len(ade), ade.sum(), fde.sum()])
             people += len(ade)
     return dict(zip(("val_loss", "val_min_ade", "val_min_fde"), (sums / people).tolist(), strict=True))
 

@@ -1,6 +1,7 @@
 """The optimisers that `training.optimiser` names."""
 
 from collections import defaultdict
+from typing import Any
 
 import torch
 from torch import nn
@@ -20,6 +21,16 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def _rate(settings: Training, device: torch.device) -> Any:
+    """On a GPU the rate is a tensor there, so that a recorded step reads each new value."""
+    return torch.tensor(settings.learning_rate, device=device) if device.type == "cuda" else settings.learning_rate
+
+
+def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], torch.Tensor) else rate
+
+
 class Muon(torch.optim.Optimizer):
     """Momentum whose update is made orthogonal, scaled to share AdamW's learning rate.
 
@@ -30,7 +41,7 @@ class Muon(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
-        defaults = {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
+        defaults = {"lr": _rate(settings, matrices[0].device), "weight_decay": settings.weight_decay}
         super().__init__([{"params": same} for same in by_shape.values()], defaults)
         self.dtype = torch.bfloat16 if settings.bfloat16 and has_bfloat16(matrices[0].device) else torch.float32
 
@@ -50,20 +61,25 @@ class Muon(torch.optim.Optimizer):
             for _ in range(ITERATIONS):
                 gram = x @ x.mT
                 x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-            for matrix, update in zip(matrices, x.mT if tall else x, strict=True):
-                matrix.mul_(1 - rate * group["weight_decay"]).add_(update, alpha=-0.2 * rate * x.shape[2] ** 0.5)
+            updates = (x.mT if tall else x).to(gradient.dtype, memory_format=torch.contiguous_format)
+            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+            torch._foreach_add_(matrices, updates.mul_(rate * (-0.2 * x.shape[2] ** 0.5)).unbind())
 
 
 def make_optimisers(model: nn.Module, settings: Training) -> list[torch.optim.Optimizer]:
-    parameters, rate = list(model.parameters()), settings.learning_rate
+    parameters = list(model.parameters())
+    device = parameters[0].device
+    rate, options = _rate(settings, device), {"fused": True, "capturable": device.type == "cuda"}
     if settings.optimiser == "muon":
         # The last matrix is the output layer, whose rows are different things and are not to be mixed.
         hidden = [p for p in parameters if p.dim() == 2][:-1]
         if hidden := [p for p in hidden if min(p.shape) >= NARROW]:
             rest = [p for p in parameters if all(p is not matrix for matrix in hidden)]
-            return [Muon(hidden, settings), torch.optim.Adam(rest, rate, betas=(0.9, 0.99), fused=True)]
+            return [Muon(hidden, settings), torch.optim.Adam(rest, rate, betas=(0.9, 0.99), **options)]
     groups = [
         {"params": [p for p in parameters if p.dim() > 1], "weight_decay": settings.weight_decay},
         {"params": [p for p in parameters if p.dim() <= 1], "weight_decay": 0.0},
     ]
-    return [(torch.optim.SGD if settings.optimiser == "sgd" else torch.optim.AdamW)(groups, lr=rate, fused=True)]
+    if settings.optimiser == "sgd":
+        return [torch.optim.SGD(groups, rate, fused=True)]
+    return [torch.optim.AdamW(groups, rate, **options)]

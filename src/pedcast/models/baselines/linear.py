@@ -1,0 +1,34 @@
+"""A straight line through each person's seen positions, by least squares. The 20 are drawn from the fit's error."""
+
+from dataclasses import dataclass
+
+import torch
+
+from pedcast.models.contract import Model, Prediction
+from pedcast.models.noise import personal_noise
+from pedcast.protocol import HORIZON, OBSERVED
+from pedcast.scenes.batch import Batch
+from pedcast.settings import Settings
+
+
+class Linear(Model):
+    @dataclass(frozen=True)
+    class Network(Settings):
+        sampling_seed: int = 0
+
+    works_untrained = True
+
+    def forecast(self, batch: Batch) -> Prediction:
+        seen, history = batch.seen[..., None].float(), batch.history
+        count = seen.sum(1, keepdim=True)
+        time = torch.arange(OBSERVED + HORIZON, device=seen.device)[:, None]
+        past, ahead = (time - (time[:OBSERVED] * seen).sum(1, keepdim=True) / count).split([OBSERVED, HORIZON], dim=1)
+        extent = (past.square() * seen).sum(1, keepdim=True).clamp(min=0.5)
+        centre, slope = (history * seen).sum(1, keepdim=True) / count, (past * history * seen).sum(1, True) / extent
+        best = centre + slope * ahead
+
+        residual = (history - centre - slope * past) * seen
+        deviation = (residual.square().sum(1, keepdim=True) / (count - 2).clamp(min=1)).sqrt()
+        u, v = personal_noise(history, self.network.sampling_seed, 2, 1, 2).unbind(2)
+        error = u * count.rsqrt()[:, None] + v * (ahead * extent.rsqrt())[:, None]
+        return Prediction.from_samples(best[:, None] + deviation[:, None] * error, best)

@@ -1,0 +1,65 @@
+"""An epoch of gradient steps. On a GPU no step waits for the host, and steps of one shape are recorded and replayed."""
+
+import torch
+from torch import Tensor
+
+from pedcast.models.contract import Model
+from pedcast.scenes.batch import Counts
+from pedcast.training.examples import Examples
+from pedcast.training.optimisers import has_bfloat16, make_optimisers, set_rate
+from pedcast.training.schedule import Epochs, learning_rate
+
+WARM_UP = 3  # steps that are run as usual before one is recorded, so that libraries and optimisers have their state
+
+
+class Steps:
+    def __init__(self, model: Model, examples: Examples) -> None:
+        self.model, self.examples, self.settings = model, examples, examples.settings
+        self.device, self.rate = examples.future.device, self.settings.learning_rate
+        self.own = {part: make_optimisers(part, self.settings) for part in dict(model.turns())}
+        self.optimisers = [optimiser for own in self.own.values() for optimiser in own]
+        self.mixed = self.settings.bfloat16 and has_bfloat16(self.device)
+        self.total = torch.zeros((), device=self.device)
+        self.recorded: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
+
+    def epoch(self, done: Epochs) -> float:
+        """Take the steps of the epoch after those done, and give their mean loss."""
+        self.model.train()
+        self.total.zero_()
+        draws = self.examples.epoch()
+        for index, (rows, counts) in enumerate(draws):
+            self.rate = learning_rate(self.settings, done, index / len(draws))
+            for optimiser in self.optimisers:
+                set_rate(optimiser, self.rate)
+            self.step(rows, counts, may_record=index >= WARM_UP)
+        return self.total.item() / len(draws)
+
+    def step(self, rows: Tensor, counts: Counts | None, may_record: bool = False) -> None:
+        # Launching a step's hundreds of small kernels takes far longer than running them.
+        if not (self.device.type == "cuda" and counts is None and rows.shape[1] == self.settings.batch_size):
+            return self._descend(rows, counts)
+        with torch.cuda.device(self.device):
+            if self.recorded is None and may_record:
+                self.recorded = graph, given = torch.cuda.CUDAGraph(), rows.clone()
+                # Other threads, such as a sweep's, may use the GPU meanwhile.
+                with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                    self._descend(given, None)
+            if self.recorded is None:
+                return self._descend(rows, None)
+            graph, given = self.recorded
+            given.copy_(rows)
+            return graph.replay()
+
+    def _descend(self, rows: Tensor, counts: Counts | None) -> None:
+        batch, future = self.examples.take(rows, counts)
+        for part, loss_of in self.model.turns():
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):
+                loss = loss_of(batch, future)
+            weights = list(part.parameters())
+            part.zero_grad()
+            loss.backward(inputs=weights)
+            if self.settings.clip:
+                torch.nn.utils.clip_grad_norm_(weights, self.settings.clip, foreach=True)
+            for optimiser in self.own[part]:
+                optimiser.step()
+        self.total += loss.detach()
