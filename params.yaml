@@ -101,7 +101,6 @@ models:
   markov:
     training:
       windows: partial
-      augmentation: {replay: [1.5, 2.0]}
   social-force:
     training:
       epochs: 4

@@ -17,7 +17,9 @@ from pedcast.scenes.windows import windows_of
 from pedcast.tracks.resample import Samples
 from pedcast.tracks.simulate import simulate_crowd
 from pedcast.training.job import Job
-from pedcast.training.settings import Training
+from pedcast.training.settings import Augmentation, Training
+
+EVERYTHING = Augmentation(True, True, 0.3, 0.05, 0.5, 0.2, 0.3, 0.3, 0.1, replay=(-1.5,))
 
 
 def crowd(seed=0, seconds=60, people=8, fps=2.5):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from helpers import job, split, untrained
+from helpers import EVERYTHING, job, split, untrained
 
 from pedcast import Forecaster, UserError
 from pedcast.evaluation.metrics import average, measure
@@ -18,13 +18,13 @@ from pedcast.training.optimisers import Muon
 from pedcast.training.schedule import finished, learning_rate
 from pedcast.training.settings import Augmentation, Training
 
-EVERYTHING = Augmentation(True, True, 0.3, 0.05, 0.5, 0.2, 0.3, 0.3, 0.1, replay=(-1.5,))
 JOBS = {
     "ov-sktgcnn": job(epochs=4, optimiser="sgd", schedule="plateau", clip=1.0, augmentation=Augmentation(rotate=True)),
     "social-stgcnn": job("social-stgcnn", epochs=4),
     "ov-modes": job(
         "ov-modes", epochs=4, steps_per_epoch=15, optimiser="muon", windows="partial", augmentation=EVERYTHING
     ),
+    "social-gan": job("social-gan", epochs=4, steps_per_epoch=4, batch_size=4, learning_rate=0.03),
 }
 
 
@@ -117,16 +117,6 @@ def test_damaged_and_newer_models_are_refused_plainly(tmp_path):
     (tmp_path / "weights.safetensors").write_bytes(b"\x80\x04not weights")
     with pytest.raises(UserError, match="damaged"):
         Forecaster.load(tmp_path)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("name", JOBS)
-def test_auto_trains_on_the_gpu_and_the_model_loads_on_the_cpu(name, tmp_path):
-    run_job(JOBS[name], split(), tmp_path, "auto")
-    history = read_json(tmp_path / "history.json")
-    assert history["device"] == "cuda"
-    best = min(epoch["val_min_ade"] for epoch in history["epochs"])
-    assert average(measure(Forecaster.load(tmp_path).model, split().validation))["min_ade"] < 1.2 * best
 
 
 def test_training_needs_none_of_the_mlops_libraries():

@@ -27,7 +27,9 @@ def draw_latency(board: Board, title: str, path: Path) -> None:
     for axes, metric, label in zip(figure.subplots(1, 2), ("min_ade", "ade"), ("best-of-20", "single"), strict=True):
         for index, (row, scores) in enumerate(board.items()):
             point = scores["average"]["latency_ms"], scores["average"][metric]
-            axes.plot(*point, MARKERS[index % len(MARKERS)], color=PALETTE[index % len(PALETTE)], markersize=8, label=row)
+            axes.plot(
+                *point, MARKERS[index % len(MARKERS)], color=PALETTE[index % len(PALETTE)], markersize=8, label=row
+            )
         axes.set(xscale="log", xlabel="milliseconds for 57 people on one thread", ylabel=f"{label} ADE (m)")
         axes.xaxis.set_major_formatter("{x:g}")
         tidy(axes)
@@ -46,7 +48,9 @@ def draw_leaderboard(board: Board, title: str, path: Path) -> None:
             axes.bar(at, [scores[split][metric] for split in splits], width, color=PALETTE[index % len(PALETTE)])
             axes.set_xticks(range(len(splits)), splits)
             axes.set_ylabel(f"best-of-20 {metric[-3:].upper()} (m)")
-        curve.plot([p["seconds"] for p in points], [p[row] for p in points], color=PALETTE[index % len(PALETTE)], label=row)
+        curve.plot(
+            [p["seconds"] for p in points], [p[row] for p in points], color=PALETTE[index % len(PALETTE)], label=row
+        )
     curve.set(xlabel="seconds ahead", ylabel="error of the single forecast (m)", ylim=0, xlim=0)
     figure.legend(loc="outside right center", frameon=False, fontsize=9)
     for axes in (*bars, curve):

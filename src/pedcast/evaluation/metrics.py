@@ -75,7 +75,7 @@ def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
     """Every metric for each scored person, with their LABELS: `company` is the number scored in their window."""
     parts = defaultdict(list)
     radii = {percent: radius_at(model.radii, percent / 100) for percent in REGIONS}
-    for chunk in windows.under("all").chunks():
+    for chunk in windows.under("all").chunks(model.at_once):
         rows = chunk.scored.nonzero()[:, 0]
         scored = bare(chunk).take(rows)
         labels = {name: getattr(scored, name) for name in LABELS[:3]}

@@ -92,6 +92,7 @@ class Model(nn.Module):
     exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
     works_untrained: ClassVar[bool] = False  # whether it starts from sensible values, and so can be used by name
     most_people: ClassVar[int] = 100_000  # in view at once; far fewer for a model that joins all pairs
+    at_once: ClassVar[int] = 4096  # people in one pass over many windows; fewer for a model that is wide for each
     radii: Tensor
 
     def __init__(self, network: Any, vision: Vision) -> None:
@@ -140,7 +141,7 @@ class Model(nn.Module):
         """Size the regions so that each holds the truth as often as it says. Recordings weigh equally, as sites."""
         if not enough_to_calibrate(validation):
             return
-        chunks = validation.chunks()
+        chunks = validation.chunks(self.at_once)
         reach = torch.cat([self.predict(c.batch.without("recalled")).mahalanobis(c.future)[c.scored] for c in chunks])
         weight = recording_weights(validation.recording[validation.scored], balance=1)
         reach, order = reach.T.sort()

@@ -55,7 +55,7 @@ def train(
         with torch.no_grad():
             model.to(device).fit(examples.batch, examples.future)
     if descends:
-        validation = [_to(chunk, model, device) for chunk in split.validation.chunks()]
+        validation = [_to(chunk, model, device) for chunk in split.validation.chunks(model.at_once)]
         steps = Steps(model, examples)
         progress = resume(checkpoint, model, steps.optimisers)
         saved = time.monotonic()

@@ -33,6 +33,7 @@ class LSTM(Model):
             self.require(positive="embedding hidden")
 
     trains_on_people = True
+    at_once = 128
 
     def __init__(self, network: Network, vision: Vision, extra_inputs: int = 0) -> None:
         super().__init__(network, vision)

@@ -43,7 +43,7 @@ class SocialForce(Model):
         strength: float = 2.1  # m²/s²; fitting starts from this and the next two, which are the paper's
         reach: float = 0.3  # metres
         relaxation: float = 0.5  # seconds
-        steps: int = 2  # over which the wanted velocity is taken
+        steps: int = 1  # over which the wanted velocity is taken
         turn: float = 25.0  # standard deviation of the paths' angles, in degrees
         sampling_seed: int = 0
 

@@ -59,7 +59,6 @@ class SocialGAN(VarietyModel):
                 raise ValueError(f"noise must be below hidden, not {self.noise}")
 
     network: Network
-    most_people = 1_000
 
     def __init__(self, network: Network, vision: Vision) -> None:
         super().__init__(network, vision)
@@ -86,21 +85,26 @@ class SocialGAN(VarietyModel):
     def turns(self) -> list[Turn]:
         return [*[(self.discriminator, self.critic_loss)] * self.network.critic_steps, (self.generator, self.loss)]
 
-    def tracks(self, batch: Batch, future: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
-        """The true and a generated track (people, 20, 2) of those whose whole future is known."""
-        rows = batch.targets(future.sum(1, keepdim=True))
-        history = batch.history[rows]
-        made = self.decode(code[rows], history, self.noise(batch, 1)[rows])[:, 0]
-        return torch.cat([history, future[rows]], dim=1), torch.cat([history, made], dim=1)
+    def tracks(self, batch: Batch, future: Tensor, code: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """True and generated tracks (people, 20, 2), and weights (people, 1) that average over the whole true ones."""
+        rows = batch.targets(future)
+        history, future = batch.history[rows], future[rows]
+        made, whole = (
+            self.decode(code[rows], history, self.noise(batch, 1)[rows])[:, 0],
+            future.isfinite().all(1)[:, :1],
+        )
+        true, made = (torch.cat([history, ahead], dim=1) for ahead in (future.nan_to_num(), made))
+        return true, made, whole / whole.sum().clamp(min=1)
 
     def critic_loss(self, batch: Batch, future: Tensor) -> Tensor:
         with torch.no_grad():
-            tracks = torch.cat(self.tracks(batch, future, self.encode(batch)))
-        true, made = self.discriminator(tracks).float().chunk(2)
+            *tracks, weight = self.tracks(batch, future, self.encode(batch))
+        true, made = self.discriminator(torch.cat(tracks)).float().chunk(2)
         soft = 0.7 + 0.5 * torch.rand_like(true)
-        return F.binary_cross_entropy_with_logits(true, soft) + F.softplus(made).mean()
+        return ((F.binary_cross_entropy_with_logits(true, soft, reduction="none") + F.softplus(made)) * weight).sum()
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         code = self.encode(batch)
-        fooling = F.softplus(-self.discriminator(self.tracks(batch, future, code)[1]).float()).mean()
+        _, made, weight = self.tracks(batch, future, code)
+        fooling = (F.softplus(-self.discriminator(made).float()) * weight).sum()
         return self.variety(batch, future, code) + self.network.adversarial_weight * fooling

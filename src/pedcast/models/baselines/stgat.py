@@ -42,8 +42,6 @@ class STGAT(VarietyModel):
     class Network(Variety):
         noise: int = 16
 
-    most_people = 1_000
-
     def __init__(self, network: Network, vision: Vision) -> None:
         super().__init__(network, vision)
         hidden, narrow = network.hidden, max(network.hidden // 2, 1)

@@ -48,6 +48,7 @@ class VarietyModel(Model):
     """Subclasses give `encode` and `decode`."""
 
     network: Variety
+    most_people, at_once = 1_000, 256
 
     def encode(self, batch: Batch) -> Tensor:
         raise NotImplementedError
