@@ -1,7 +1,8 @@
-"""The ETH/UCY protocol's known counts and constant-velocity errors, on the real data."""
+"""The benchmarks' known counts and constant-velocity errors, on the real data."""
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pedcast import Forecaster, read_tracks
@@ -41,3 +42,19 @@ def test_counts_and_constant_velocity_match_the_benchmark(recordings, name):
     scores = both_rules(measure(Forecaster.load("constant-velocity").model, test))
     # The reference rounds positions to four decimals.
     assert [scores[key] for key in ("ade", "fde", "ade_all", "fde_all")] == pytest.approx(KNOWN[name][1], abs=2e-4)
+
+
+def test_stanford_drone_pools_its_2829_test_tracks(mirror):
+    data = load_params(Path(__file__).parents[2] / "pipelines/sdd/params.yaml").data
+    files = [mirror / "sdd" / data.file(name) for name in data.splits["test"]]
+    test = join_windows([windows_of(read_tracks(file, **vars(data.reading)).samples(), (), Vision()) for file in files])
+    scores = both_rules(measure(Forecaster.load("constant-velocity").model, test), data.scoring("test")["test"])
+
+    ratios = [line.split("\t") for line in (mirror / "sdd/H_SDD.txt").read_text().splitlines()]
+    ratio, errors = {row[0].removesuffix(".jpg"): row[-1] for row in ratios if row[3] == "A"}, []
+    for file in files:
+        rows = np.loadtxt(file)
+        tracks = rows[np.lexsort((rows[:, 0], rows[:, 1])), 2:].reshape(-1, 20, 2) / float(ratio[file.stem])
+        errors += list(np.hypot(*(13 * tracks[:, 7] - 12 * tracks[:, 6] - tracks[:, -1]).T))
+    assert scores["tracks"] == len(errors) == 2829
+    assert scores["fde_px"] == pytest.approx(np.mean(errors), rel=1e-4)

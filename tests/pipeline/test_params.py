@@ -5,7 +5,10 @@ import pytest
 import yaml
 from helpers import crowd
 
+from pedcast import read_tracks, score
 from pedcast.files import read_json
+from pedcast.models import MODELS
+from pedcast.pipeline.params import load_params
 from pedcast.training import code
 
 ROOT = Path(__file__).parents[2]
@@ -49,18 +52,27 @@ def test_a_wrong_parameter_is_refused_by_name(params, cli, path, value, message)
     assert status == 1 and message in error
 
 
-def test_the_demo_has_the_stages_of_the_main_pipeline():
-    main, demo = (
-        yaml.safe_load((ROOT / folder / "dvc.yaml").read_text())["stages"] for folder in (".", "pipelines/demo")
-    )
+@pytest.mark.parametrize("name", ["demo", "sdd"])
+def test_another_dataset_s_pipeline_has_the_stages_of_the_main_one(name):
+    own = f"pipelines/{name}/params.yaml"
+    main, other = (yaml.safe_load((ROOT / to / "dvc.yaml").read_text())["stages"] for to in (".", Path(own).parent))
+    written = yaml.safe_load((ROOT / own).read_text())
     for stage in main.values():
-        stage |= {"wdir": "../..", "cmd": stage["cmd"] + " --params pipelines/demo/params.yaml"}
+        stage |= {"wdir": "../..", "cmd": f"{stage['cmd']} --params {own}"}
         if outs := stage.pop("outs", []) + stage.pop("metrics", []):
             named = (next(iter(out.items())) if isinstance(out, dict) else (out, {}) for out in outs)
             stage["outs"] = [{path: options | {"cache": False}} for path, options in named]
-        if "params" in stage:
-            stage["params"] = [{"pipelines/demo/params.yaml": stage["params"]}]
-    assert demo == main
+        if keys := stage.get("params"):
+            here = [key for key in keys if key.partition(".")[0] in written]
+            stage["params"] = [{own: here}] * bool(here) + [key for key in keys if key not in here]
+    assert other == main
+
+
+def test_the_baselines_pipeline_and_the_default_one_run_every_model_between_them():
+    main, baselines = (load_params(ROOT / folder / "params.yaml") for folder in (".", "pipelines/baselines"))
+    assert main.run.models + baselines.run.models == list(MODELS)
+    assert baselines.layout.recording("biwi_eth") == main.layout.recording("biwi_eth")
+    assert baselines.layout.model("lstm", "eth") == Path("data/models/baselines/lstm/eth")
 
 
 def test_a_model_depends_on_its_own_code_and_the_loop_but_not_on_other_models_plots_or_the_cli():
@@ -96,6 +108,32 @@ def test_a_user_s_recordings_go_through_the_stages_with_no_code(own, cli):
     assert len(table) == len(crowd(0, fps=10)) + len(crowd(1, fps=10))
     assert 0 < read_json(Path("data/reports/mall/leaderboard-averages.json"))["constant-velocity"]["val_ade"] < 2
     assert "1 of the versions are new" in cli("register")[2]
+
+
+def test_a_pipeline_that_extends_another_reports_beside_it_and_in_pixels(own, cli):
+    params = yaml.safe_load(Path("params.yaml").read_text())
+    scales = {"monday": 0.5, "tuesday": 0.02, "friday": 0.04}
+    recordings = {name: {"file": f"{name}.csv", "pixel": pixel} for name, pixel in scales.items()}
+    params["datasets"]["mall"] = {"recordings": recordings, "splits": {"test": ["tuesday", "friday"]}, "windows": "all"}
+    write(params | {"run": {"models": ["constant-velocity"], "splits": ["test"]}})
+    Path("more").mkdir()
+    Path("more/params.yaml").write_text(
+        "extends: ../params.yaml\nresults: more\nrun: {models: [markov], splits: [test]}"
+    )
+    for seed, name in enumerate(scales):
+        crowd(seed, people=3).to_csv(own / f"{name}.csv", index=False)
+    stages = ["fetch", "validate", "graphs", "train constant-velocity test", "evaluate constant-velocity test"]
+    more = ["train markov test", "evaluate markov test", "report --beside params.yaml"]
+    for stage in stages + [f"{stage} --params more/params.yaml" for stage in more]:
+        assert cli(*stage.split())[0] == 0, stage
+
+    board = read_json(Path("data/reports/more/leaderboard.json"))
+    assert list(board) == ["constant-velocity", "markov"] and Path("data/reports/more/latency.png").is_file()
+    apart = {name: score(read_tracks(own / f"{name}.csv"), [])["constant-velocity"] for name in ("tuesday", "friday")}
+    pooled = board["constant-velocity"]["average"]
+    assert pooled["tracks"] == sum(one["tracks"] for one in apart.values())
+    pixels = sum(one["min_fde"] * one["tracks"] / scales[name] for name, one in apart.items())
+    assert pooled["min_fde_px"] == pytest.approx(pixels / pooled["tracks"], rel=1e-4)
 
 
 def test_every_fault_is_reported_at_once_with_file_and_line_and_nothing_is_written(own, cli):

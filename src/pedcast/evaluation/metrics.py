@@ -38,8 +38,8 @@ def collides(paths: Tensor, window: Tensor) -> Tensor:
     # Two people can touch only if their mid-steps are within this.
     reach = COLLISION + float(moves.norm(dim=-1).max())
     step, row, other = pairs_within(paths[:, :-1] + moves / 2, window, reach)
-    gap = closest_approach(paths[row, step] - paths[other, step], paths[row, step + 1] - paths[other, step + 1])
-    hit = gap.norm(dim=-1) < COLLISION
+    gap = closest_approach((paths[row, step] - paths[other, step]).T, (moves[row, step] - moves[other, step]).T)
+    hit = gap.norm(dim=0) < COLLISION
     return torch.cat([row[hit], other[hit]]).bincount(minlength=len(paths)) > 0
 
 

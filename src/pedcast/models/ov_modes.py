@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 from torch.nn import functional as F
 
 from pedcast.models.contract import Model, Prediction
@@ -54,15 +55,15 @@ class Frame:
         x, y = vectors.permute(*reversed(range(vectors.dim()))).contiguous().nan_to_num().unbind()
         return x * self.cos + y * self.sin, y * self.cos - x * self.sin
 
-    def outward(self, x: Tensor, y: Tensor) -> Tensor:
-        """Components (N, K, T) back to vectors (N, K, T, 2)."""
-        cos, sin = self.cos[:, None, None], self.sin[:, None, None]
-        return torch.stack([x * cos - y * sin, x * sin + y * cos], dim=-1)
+    def outward(self, vectors: Tensor) -> Tensor:
+        """Components (N, K, 2, T) back to vectors (N, K, T, 2)."""
+        (x, y), cos, sin = vectors.unbind(2), self.cos[:, None, None], self.sin[:, None, None]
+        return torch.stack([(x * cos).addcmul_(y, -sin), (x * sin).addcmul_(y, cos)], dim=-1)
 
 
 def nearness_of(others: Tensor) -> Tensor:
     """Each neighbour's weight (N, K): one on the person's own spot, and zero at the first person left out."""
-    distance = others[:, :, -1].norm(dim=-1)
+    distance = vector_norm(others[:, :, -1], dim=-1)
     radius = distance[:, -1:].nan_to_num(REACH)
     return (1 - distance[:, :-1] / radius.clamp(min=1e-3, max=REACH)).clamp(min=0).nan_to_num()
 
@@ -71,11 +72,13 @@ def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     """Facing along the last two steps; for someone standing, along their whole history, or else to their neighbours."""
     recent, whole = -batch.history[:, -3], -batch.history[:, 0]
     heading = (batch.context["others"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
-    heading = torch.where(heading.norm(dim=-1, keepdim=True) > 1e-4, heading, torch.eye(1, 2, device=heading.device))
+    heading = torch.where(
+        vector_norm(heading, dim=-1, keepdim=True) > 1e-4, heading, torch.eye(1, 2, device=heading.device)
+    )
     for choice in (whole, recent):
-        heading = torch.where(choice.norm(dim=-1, keepdim=True) > 0.0023, choice, heading)
-    cos, sin = (heading / heading.norm(dim=-1, keepdim=True)).T.contiguous().unbind()
-    return Frame(cos, sin, recent.norm(dim=-1) / 2 + floor)
+        heading = torch.where(vector_norm(choice, dim=-1, keepdim=True) > 0.0023, choice, heading)
+    cos, sin = (heading / vector_norm(heading, dim=-1, keepdim=True)).T.contiguous().unbind()
+    return Frame(cos, sin, vector_norm(recent, dim=-1) / 2 + floor)
 
 
 def without_ends(recalled: Tensor) -> Tensor:
@@ -207,7 +210,7 @@ class OVModes(Model):
     def _paths(self, frame: Frame, step: Tensor, corrections: Tensor) -> Tensor:
         """Metres (N, K, 2, HORIZON) in the person's frame."""
         steady = (step[..., None] * self.ahead).flatten(1)[:, None]
-        scale = (0.3 * frame.unit)[:, None, None] * self.ahead.repeat(2)
+        scale = (0.3 * frame.unit)[:, None, None] * torch.cat([self.ahead, self.ahead])
         return steady.addcmul(corrections.flatten(2), scale).unflatten(2, (2, HORIZON))
 
     def _region(self, frame: Frame, regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -239,7 +242,7 @@ class OVModes(Model):
         if "recalled" in batch.context:
             batch = batch.adding(recalled=without_ends(batch.context["recalled"]))
         frame, step, corrections, scores, regions = self(batch)
-        paths = frame.outward(*self._paths(frame, step, corrections).unbind(2))
+        paths = frame.outward(self._paths(frame, step, corrections))
         best = paths[:, PATHS]
         if self.network.clearance:
             best = separate(batch, best, self.network.clearance)
@@ -247,7 +250,9 @@ class OVModes(Model):
         # The likelihood fits each person's usual error, but surprises are as large for the confident. Drawing the
         # sizes together covers as much with far less area, and more evenly from those standing to the fastest.
         even = (along * across) ** (-self.network.tempering / 2)
-        along, across = along * even, across * even
-        a, b = frame.outward(torch.stack([along, 0 * along], 1), torch.stack([shear * across, across], 1)).unbind(-1)
-        spread = torch.stack([a * a, a * b, b * b], dim=-1).sum(1)
+        along, across, cos, sin = along * even, across * even, frame.cos[:, None], frame.sin[:, None]
+        # The region's two axes, turned outward.
+        ax, ay = along * cos - shear * across * sin, along * sin + shear * across * cos
+        bx, by = across * sin, across * cos
+        spread = torch.stack([ax * ax + bx * bx, ax * ay - bx * by, ay * ay + by * by], dim=-1)
         return Prediction(paths[:, :PATHS], scores.softmax(1), best, spread)

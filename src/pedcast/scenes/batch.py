@@ -19,6 +19,12 @@ def ranges(start: Tensor, count: Tensor, total: int | None = None) -> Tensor:
     return shift + torch.arange(len(shift), device=shift.device)
 
 
+def shifted(paths: Tensor, offset: Tensor) -> Tensor:
+    """Paths (..., T, 2) plus offsets (..., 2), added in whole rows: broadcasting over an axis of size two is slow."""
+    spread = torch.eye(2, dtype=offset.dtype, device=offset.device).repeat(1, paths.shape[-2])
+    return (paths.flatten(-2) + offset @ spread).unflatten(-1, (-1, 2))
+
+
 @dataclass(frozen=True)
 class Edges:
     """A sparse directed graph at each observed step, sorted by observer.
@@ -83,7 +89,7 @@ class Batch:
 
     def take(self, rows: Tensor, counts: Counts | None = None) -> "Batch":
         """Some people's rows. With edges, these must be whole windows."""
-        edges = self.edges and self.edges.take(rows, counts and counts.edges)
+        edges = self.edges and self.edges.take(rows, counts.edges if counts else None)
         return replace(self._map(lambda tensor: tensor.index_select(0, rows), edges), counts=counts)
 
     def targets(self, future: Tensor) -> Tensor:
@@ -151,6 +157,7 @@ def _filling(seen: list[int]) -> list[list[float]]:
     return rows
 
 
+_BITS = 2 ** torch.arange(OBSERVED)
 _FILLINGS = torch.tensor(
     [_filling([step for step in range(OBSERVED) if bits >> step & 1] or [0]) for bits in range(2**OBSERVED)],
     dtype=torch.float64,
@@ -158,16 +165,16 @@ _FILLINGS = torch.tensor(
 
 
 @cache
-def _fillings(device: torch.device, dtype: torch.dtype) -> Tensor:
-    with torch.inference_mode(False):  # training uses it too
-        return _FILLINGS.to(device, dtype)
+def _tables(device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Kept on each device, since copying there would make a training step wait."""
+    with torch.inference_mode(False):
+        return _BITS.to(device), _FILLINGS.to(device, dtype)
 
 
 def fill_gaps(history: Tensor, seen: Tensor) -> Tensor:
     """(N, OBSERVED, 2) with the unseen steps filled in, by a table with a matrix for each pattern of seen steps."""
-    pattern = (seen * 2 ** torch.arange(OBSERVED, device=seen.device)).sum(1)
-    table = _FILLINGS if torch.compiler.is_exporting() else _fillings(history.device, history.dtype)
-    return table.index_select(0, pattern) @ torch.where(seen[..., None], history, 0)
+    bits, table = (_BITS, _FILLINGS) if torch.compiler.is_exporting() else _tables(history.device, history.dtype)
+    return table.index_select(0, (seen * bits).sum(1)) @ torch.where(seen[..., None], history, 0)
 
 
 def observe(history: Tensor, window: Tensor) -> Batch:

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pedcast.errors import UserError
-from pedcast.scenes.batch import Batch
+from pedcast.protocol import OBSERVED
+from pedcast.scenes.batch import Batch, shifted
 
 NEIGHBOURS = 10
 REACH = 30.0  # metres; nobody further away is a neighbour
@@ -54,9 +55,14 @@ def pairs_within(paths: Tensor, window: Tensor, radius: float) -> tuple[Tensor, 
     people, steps = paths.shape[:2]
     if _few(people):
         own = torch.arange(people, device=window.device)
-        allowed = (own[:, None] < own) & (window[:, None] == window)
-        step, row, other = ((_squared_distances(paths.transpose(0, 1)) <= radius**2) & allowed).nonzero().unbind(1)
-        return step, row, other
+        points = paths.permute(2, 0, 1).contiguous()
+        # Only paths whose bounding boxes come that close are compared step by step.
+        x, y = points.amin(2)[:, :, None] <= (points.amax(2) + radius)[:, None]
+        boxes = x & y
+        row, other = (boxes & boxes.T & (own[:, None] < own) & (window[:, None] == window)).nonzero().unbind(1)
+        x, y = (points.index_select(1, row) - points.index_select(1, other)).square()
+        pair, step = (x + y <= radius**2).nonzero().unbind(1)
+        return step, row.index_select(0, pair), other.index_select(0, pair)
     tree = _tree(paths.flatten(0, 1), (window[:, None] * steps + torch.arange(steps, device=window.device)).flatten())
     if people > MAX_NEAR:
         probes = tree.data[:: tree.n // 200]
@@ -69,5 +75,9 @@ def pairs_within(paths: Tensor, window: Tensor, radius: float) -> tuple[Tensor, 
 def with_others(batch: Batch) -> Batch:
     """Add the nearest people's histories. The one beyond NEIGHBOURS only marks where the neighbourhood ends."""
     rows = nearest(batch.position, batch.window, NEIGHBOURS + 1)
-    position, history = (torch.cat([x, torch.full_like(x[:1], torch.nan)]) for x in (batch.position, batch.history))
-    return batch.adding(others=history[rows] + (position[rows] - batch.position[:, None]).float()[:, :, None])
+    position, history = (
+        torch.cat([x, torch.full_like(x[:1], torch.nan)]).flatten(1).index_select(0, rows.flatten())
+        for x in (batch.position, batch.history)
+    )
+    offset = (position.view(-1, NEIGHBOURS + 1, 2) - batch.position[:, None]).float()
+    return batch.adding(others=shifted(history.view(-1, NEIGHBOURS + 1, OBSERVED, 2), offset))

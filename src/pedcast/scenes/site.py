@@ -112,7 +112,7 @@ class Site:
         known = self._log["ready"].searchsorted(np.add(now, TOLERANCE), side="right")
         end, position = np.broadcast_to(self._forgotten + known, len(position)), _complex(position)
         keys, changes = _key(position, _complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
-        edges = np.unique([*changes, *range(0, len(end), AT_ONCE), len(end)]) if len(self._log) else []
+        edges = sorted({*changes, *range(0, len(end), AT_ONCE), len(end)}) if len(self._log) else []
         for part in (slice(*pair) for pair in pairwise(edges)):
             rows = self._follow(self._nearest(keys[part], end[part]), end[part])
             np.copyto(walks[part], self._read("xy", rows) - position[part, None, None], where=rows != NONE)

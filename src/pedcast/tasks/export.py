@@ -15,7 +15,7 @@ from pedcast.forecaster import Forecaster, Reference
 from pedcast.models.contract import Model, radius_at
 from pedcast.models.folder import PORTABLE, SHIPPED
 from pedcast.protocol import OBSERVED
-from pedcast.scenes.batch import observe
+from pedcast.scenes.batch import observe, shifted
 
 OUTPUTS = ("paths", "probabilities", "best", "region_50", "region_90")
 
@@ -29,7 +29,7 @@ class _EndToEnd(nn.Module):
         batch = observe(history, torch.zeros_like(history[:, 0, 0], dtype=torch.long))
         prediction, position = self.model.forecast(self.model.prepare(batch)), batch.position[:, None]
         regions = (prediction.spread * radius_at(self.model.radii, level)[:, None] ** 2 for level in (0.5, 0.9))
-        return position[:, None] + prediction.paths, prediction.probabilities, position + prediction.best, *regions
+        return shifted(prediction.paths, position), prediction.probabilities, position + prediction.best, *regions
 
 
 def export_onnx(forecaster: Reference, path: str | Path) -> None:
@@ -49,7 +49,7 @@ def export_onnx(forecaster: Reference, path: str | Path) -> None:
             (example,),
             input_names=["history"],
             output_names=OUTPUTS,
-            dynamic_shapes=({0: "people"},),
+            dynamic_shapes=({0: torch.export.Dim("people", max=forecaster.model.most_people)},),
             verbose=False,
         )
         assert program is not None

@@ -69,17 +69,20 @@ class Muon(torch.optim.Optimizer):
 def make_optimisers(model: nn.Module, settings: Training) -> list[torch.optim.Optimizer]:
     parameters = list(model.parameters())
     device = parameters[0].device
-    rate, options = _rate(settings, device), {"fused": True, "capturable": device.type == "cuda"}
+    rate, on_gpu = _rate(settings, device), device.type == "cuda"
     if settings.optimiser == "muon":
         # The last matrix is the output layer, whose rows are different things and are not to be mixed.
         hidden = [p for p in parameters if p.dim() == 2][:-1]
         if hidden := [p for p in hidden if min(p.shape) >= NARROW]:
             rest = [p for p in parameters if all(p is not matrix for matrix in hidden)]
-            return [Muon(hidden, settings), torch.optim.Adam(rest, rate, betas=(0.9, 0.99), **options)]
+            return [
+                Muon(hidden, settings),
+                torch.optim.Adam(rest, rate, betas=(0.9, 0.99), fused=True, capturable=on_gpu),
+            ]
     groups = [
         {"params": [p for p in parameters if p.dim() > 1], "weight_decay": settings.weight_decay},
         {"params": [p for p in parameters if p.dim() <= 1], "weight_decay": 0.0},
     ]
     if settings.optimiser == "sgd":
         return [torch.optim.SGD(groups, rate, fused=True)]
-    return [torch.optim.AdamW(groups, rate, **options)]
+    return [torch.optim.AdamW(groups, rate, fused=True, capturable=on_gpu)]

@@ -33,7 +33,7 @@ class GraphAttention(nn.Module):
         """(N, T, inputs) to (N, T, heads x width)."""
         share = 1 / batch.window_sums(torch.ones_like(x[:, :1, :1], dtype=torch.float32))
         x = x - batch.window_sums(x * share)
-        values = self.project(x * (batch.window_sums(x * x * share) + 1e-3).rsqrt()).unflatten(2, self.score.shape[1:])
+        values = self.project(x * (batch.window_sums(x * x * share) + 1e-5).rsqrt()).unflatten(2, self.score.shape[1:])
         return batch.by_window(attend, values, *((values * half).sum(-1) for half in self.score)).flatten(2)
 
 
