@@ -114,7 +114,10 @@ def test_mot_takes_its_rate_from_seqinfo_unless_one_is_given(tmp_path):
         (SPLINE.replace("1 - the", "2 - the"), {}, "ends before the number of control points of spline 2"),
         (SPLINE.replace("2 - Num", "1 - Num").replace("1 - the", "2 - the"), {}, "line 4: expected the number"),
         (SPLINE.replace(" 7 90", " 3 90"), {}, "line 4: the frame goes backwards"),
-        (SPLINE.replace(" 7 90", " 1e12 90"), {}, "more than 50,000,000 rows"),
+        (SPLINE.replace(" 7 90", " 1e12 90"), {}, "line 4: more than 15,000 frames after"),
+        (SPLINE.replace("1 - the", "0 - the"), {}, "line 2: the splines go on beyond their count"),
+        (SPLINE.replace("2 - Num", "1 - Num"), {}, "line 4: the splines go on beyond their count"),
+        (SPLINE.replace("2 - Num", "1.5 - Num"), {}, "line 2: expected the number"),
     ],
 )
 def test_a_format_that_cannot_give_tracks_says_why(tmp_path, text, options, message):

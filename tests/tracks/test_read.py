@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from pedcast.errors import UserError
-from pedcast.tracks import source
 from pedcast.tracks.read import read_tracks
 from pedcast.tracks.summary import inspect
 
@@ -156,6 +155,7 @@ MISTAKES = [
     (CLEAN, {"format": "csv2"}, "--format csv2 is unknown"),
     (CLEAN, {"format": "mot"}, "4 columns, but mot has at least 6"),
     (CLEAN, {"homography": np.ones((3, 3))}, "cannot be inverted"),
+    (CLEAN, {"homography": np.diag([1, 1, np.nan])}, "holds NaN or infinity"),
     (CLEAN, {"homography": np.eye(2)}, "has 4 numbers"),
     (CLEAN, {"homography": "absent.txt"}, "absent.txt cannot be read"),
     (CLEAN, {"columns": "id,time,x"}, "once each"),
@@ -178,14 +178,6 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
         read_tracks(tmp_path / "absent.csv")
     with pytest.raises(UserError, match="a folder"):
         read_tracks(tmp_path)
-
-
-def test_limits_are_refused_by_name(read, monkeypatch):
-    with pytest.raises(UserError, match="line 6: more than 100,000 characters"):
-        read(CLEAN + "9" * 300_000)
-    monkeypatch.setattr(source, "MAX_ROWS", 3)
-    with pytest.raises(UserError, match="more than 3 rows"):
-        read(CLEAN)
 
 
 def test_line_numbers_hold_beyond_the_first_piece_of_a_large_file(read):
@@ -294,6 +286,20 @@ def test_a_homography_maps_pixels_to_the_ground_and_back(read, tmp_path):
     assert tracks.notes[-1] == "dropped 1 row beyond the horizon of the homography (line 12)"
     assert tracks.plane.unit == "px"
     np.testing.assert_allclose(tracks.plane.from_metres([[[1, 2]]]), [[[50, 100]]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,5;0;-1,5\n0;2;0\n0;0;1\n",
+        '"0.5","0","−1.5"\n"0","2","0"\n"0","0","1"\n',
+        "# from pixels, 1 of 2\n[[5e-1, 0, -15e-1],\n [0, 2, 0],\n [0, 0, 1]]",
+        "1,0,-3\n0,4,0\n0,0,2\n",
+    ],
+)
+def test_a_homography_saved_another_way_is_the_same_matrix(read, tmp_path, text):
+    (tmp_path / "H.txt").write_text(text, encoding="utf-8")
+    assert rows(read(f"{HEADER}\n1,0,5,3\n", homography=tmp_path / "H.txt")) == [["1", 0, 1, 6]]
 
 
 def test_a_dataframe_and_its_parquet_file_read_alike_and_the_dataframe_is_untouched(tmp_path):

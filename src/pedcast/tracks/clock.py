@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
+from pedcast.tracks.limits import MAX_TIME
 
 TICKS = {"time": 1.0, "time_ms": 1e3, "time_us": 1e6, "time_ns": 1e9}  # in a second, by the role of the column
 
 
 def role_by_size(size: float) -> str:
     """No recording lasts 3,000 years: a time that large counts from 1970 in a smaller unit."""
-    return "time" if size <= 1e11 else "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
+    return "time" if size <= MAX_TIME else "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
 
 
 @dataclass(frozen=True)

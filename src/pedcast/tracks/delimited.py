@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -49,8 +50,9 @@ def from_text(source: Source) -> Sheet:
     cells = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
     cells = cells.set_axis(range(layout.width), axis=1).set_axis(np.concatenate(numbers))
     # A separator at the end of every line is not one more column.
-    while not layout.names and cells.shape[1] > 4 and cells.iloc[:, -1].eq("").all():
-        cells = cells.iloc[:, :-1]
+    width = layout.width
+    while not layout.names and width > 4 and cells[width - 1].eq("").all():
+        width -= 1
     above = [line for number, line in head if number < layout.start]
     titles = sum(not _is_comment(line) for line in above) - bool(layout.names)
     strays = [number for number, line in head if number < layout.start and not (layout.names or _is_comment(line))]
@@ -60,7 +62,12 @@ def from_text(source: Source) -> Sheet:
         f"skipped {count(comments, 'comment line')} in the table": comments,
     }
     return Sheet(
-        source, cells, layout.names, "\n".join(above), tuple(note for note in notes if notes[note]), tuple(strays)
+        source,
+        cells.iloc[:, :width],
+        layout.names,
+        "\n".join(above),
+        tuple(note for note in notes if notes[note]),
+        tuple(strays),
     )
 
 
@@ -69,6 +76,7 @@ def _layout(source: Source, head: list[tuple[int, str]]) -> Layout:
         raise source.error("the file is empty. Check the export that wrote it.")
     separator = max(SEPARATORS, key=lambda mark: sum(_is_data(_split(line, mark)) for _, line in head))
     rows = {number: _split(line, separator) for number, line in head}
+    source.check_size(columns=max(map(len, rows.values())))
     data = {number: row for number, row in rows.items() if _is_data(row)}
     hashed = [number for number, row in data.items() if re.match(r"#\w", row[0])]
     comments = 2 * len(hashed) <= len(data)
@@ -189,7 +197,8 @@ def _numbers(cells: list[str] | tuple[str, ...]) -> int:
 
 
 def _is_data(row: list[str]) -> bool:
-    return len(row) >= 3 and _numbers(row) >= 2
+    # Two numbers settle it, however long the row is.
+    return len(row) >= 3 and len(list(islice(filter(NUMBER.fullmatch, row), 2))) == 2
 
 
 def _is_comment(line: str) -> bool:

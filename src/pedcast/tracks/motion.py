@@ -13,10 +13,14 @@ def intervals(person: np.ndarray, time: np.ndarray) -> np.ndarray:
     return np.diff(time)[np.diff(person) == 0]
 
 
+def joined(table: pd.DataFrame) -> np.ndarray:
+    """Which rows, of all but the last, are followed by one of the same track."""
+    return (np.diff(table["id"].cat.codes.to_numpy()) == 0) & (np.diff(table["time"].to_numpy()) <= MAX_GAP + 1e-6)
+
+
 def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:
     """Metres covered and seconds taken from each row over the next `span` seconds, or less where its track ends."""
-    step = np.diff(table["time"].to_numpy())
-    split = (np.diff(table["id"].cat.codes.to_numpy()) != 0) | (step > MAX_GAP + 1e-6)
+    step, split = np.diff(table["time"].to_numpy()), ~joined(table)
     # Laying the tracks end to end on one axis lets a single interpolation serve them all.
     axis = np.concatenate([[0.0], np.cumsum(np.where(split, 1.0, step))])
     starts = np.flatnonzero(~split)

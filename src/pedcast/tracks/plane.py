@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
+from pedcast.tracks.homography import read_homography
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 
@@ -57,26 +58,7 @@ def given_plane(unit: str | None, scale: float | None, homography: str | Path | 
         if not 1e-12 < scale < 1e9:
             raise UserError(f"--scale is metres per pixel and must be an ordinary number above zero, not {scale}.")
         return Plane("px", float(scale))
-    return None if homography is None else Plane("px", homography=_matrix(homography))
-
-
-def _matrix(given: str | Path | ArrayLike) -> np.ndarray:
-    label = f"The homography {given}" if isinstance(given, str | Path) else "The homography"
-    cure = "Give three rows of three numbers that take (x, y, 1) in pixels to metres."
-    try:
-        if isinstance(given, str | Path):
-            text = Path(given).read_text(encoding="utf-8-sig").translate(str.maketrans("[],;", "    "))
-            given = [word for line in text.splitlines() for word in line.partition("#")[0].split()]
-        matrix = np.array(given, dtype=float)
-    except (OSError, ValueError, TypeError) as error:
-        raise UserError(f"{label} cannot be read ({error}). {cure}") from error
-    if matrix.size != 9:
-        raise UserError(f"{label} has {matrix.size} numbers. {cure}")
-    matrix = matrix.reshape(3, 3)
-    # Rows are scaled alike first, since one that maps to UTM coordinates is huge beside the last.
-    if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix / (abs(matrix).max(1)[:, None] + 1e-300)) < 3:
-        raise UserError(f"{label} cannot be inverted. {cure}")
-    return matrix
+    return None if homography is None else Plane("px", homography=read_homography(homography))
 
 
 def _depth(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
 from pedcast.tracks.clock import TICKS, Clock, role_by_size
+from pedcast.tracks.extent import check_extent
 from pedcast.tracks.formats.known import adapt
 from pedcast.tracks.formats.raw import Options, Raw
 from pedcast.tracks.motion import intervals
@@ -40,14 +41,15 @@ def read_tracks(
     if fps is not None and not 1e-9 < fps < 1e12:
         raise UserError(f"--fps is frame numbers per second and must be an ordinary number above zero, not {fps}.")
     options = Options(fps, given_plane(unit, scale, homography), columns, strict)
-    origin = Source("DataFrame", row="row") if isinstance(source, pd.DataFrame) else open_source(source)
+    origin = Source("DataFrame") if isinstance(source, pd.DataFrame) else open_source(source)
     try:
         tracks, lines = _tracks(origin, source if isinstance(source, pd.DataFrame) else None, format, options)
     except UnicodeEncodeError as error:  # JSON can spell half a character, which Arrow cannot hold
         raise origin.error(f"{error.object[:40]!r} is not valid text. Correct it.") from error
+    strays = check_extent(origin, lines, tracks.table)
     SCHEMA.validate(tracks.table, inplace=True)
     check_one_recording(origin, lines, tracks.table)
-    return replace(tracks, notes=(*tracks.notes, *check_speeds(origin, tracks)))
+    return replace(tracks, notes=(*tracks.notes, *strays, *check_speeds(origin, tracks)))
 
 
 def _tracks(

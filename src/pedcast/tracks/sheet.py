@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from pedcast.tracks.source import Source
 
@@ -24,21 +25,24 @@ class Sheet:
         return self.cells.shape[1]
 
 
-def from_frame(source: Source, frame: pd.DataFrame, lines: list[int] | None = None) -> Sheet:
-    source.check_rows(len(frame))
+def from_frame(source: Source, frame: pd.DataFrame, lines: ArrayLike | None = None) -> Sheet:
+    source.check_size(*frame.shape)
     if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
     names = () if pd.api.types.is_integer_dtype(frame.columns) else tuple(map(str, frame.columns))
-    cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(lines or pd.RangeIndex(1, len(frame) + 1))
-    return Sheet(source, cells, names)
+    cells = frame.set_axis(range(frame.shape[1]), axis=1)
+    return Sheet(source, cells.set_axis(pd.RangeIndex(1, len(frame) + 1) if lines is None else lines), names)
 
 
 def from_parquet(source: Source) -> Sheet:
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(source.path) as file:
-            source.check_rows(file.metadata.num_rows)
+        stored = pq.read_metadata(source.path)
+        unpacked = sum(stored.row_group(index).total_byte_size for index in range(stored.num_row_groups))
+        source.check_size(stored.num_rows, stored.num_columns, unpacked)
+        # As a dictionary, text is held once however many rows repeat it.
+        with pq.ParquetFile(source.path, read_dictionary=[column.path for column in stored.schema]) as file:
             # Without integer_object_nulls one empty cell would round 64-bit ids to floats.
             return from_frame(source, file.read().to_pandas(integer_object_nulls=True))
     except (pa.ArrowException, OSError) as error:
@@ -47,7 +51,7 @@ def from_parquet(source: Source) -> Sheet:
 
 def from_json_lines(source: Source) -> Sheet:
     """One object on each line. An object nested in it gives columns such as "track.x"."""
-    lines, records = [], []
+    lines, records, keys = [], [], set()
     for number, line in source.lines():
         try:
             record = json.loads(line)
@@ -57,6 +61,8 @@ def from_json_lines(source: Source) -> Sheet:
             raise source.error("not a whole JSON object. Write one object on each line, or use CSV.", number)
         lines.append(number)
         records.append(_flat(record))
+        keys.update(records[-1])
+        source.check_size(len(records), len(keys))
     return from_frame(source, pd.DataFrame(records, dtype=object), lines)
 
 

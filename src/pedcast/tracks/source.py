@@ -1,4 +1,4 @@
-"""Where tracks come from: a file's text in pieces, the limits on its size, and how a message points into it."""
+"""Where tracks come from: a file's text in pieces, and how a message points into it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
+from pedcast.tracks.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_LINE, MAX_ROWS
 
-MAX_BYTES = 4 * 2**30
-MAX_ROWS = 50_000_000
-MAX_LINE = 100_000  # characters
 PIECE = 2**22  # characters read at a time
 
 
@@ -21,20 +19,28 @@ PIECE = 2**22  # characters read at a time
 class Source:
     name: str
     path: Path | None = None  # None for a DataFrame
-    row: str = "line"  # what a message calls one record; both lines and rows count from 1
+    text: bool = False  # its records are lines, where those of Parquet and a DataFrame are rows; both count from 1
 
     def where(self, numbers: ArrayLike) -> str:
         """Such as "lines 3, 7, 8, 9, 12 and 40 more"."""
         numbers = np.unique(numbers)
         more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
-        return f"{self.row}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:5]))}{more}"
+        return f"{'line' if self.text else 'row'}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:5]))}{more}"
 
     def error(self, message: str, numbers: ArrayLike | None = None) -> UserError:
         return UserError(f"{self.name}{'' if numbers is None else ', ' + self.where(numbers)}: {message}")
 
-    def check_rows(self, rows: int) -> None:
-        if rows > MAX_ROWS:
-            raise self.error(f"more than {MAX_ROWS:,} rows, which is the limit. Split the recording by time.")
+    def check_size(self, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+        """Refuse a table beyond the limits, before it is held. `size` is in bytes."""
+        if columns > MAX_COLUMNS:
+            raise self.error(f"more than {MAX_COLUMNS:,} columns, which is the limit. Write one position in each row.")
+        for amount, limit, said in (
+            (rows, MAX_ROWS, f"{MAX_ROWS:,} rows"),
+            (rows * columns, MAX_CELLS, f"{MAX_CELLS:,} cells"),
+            (size, MAX_BYTES, f"{MAX_BYTES // 2**30} GB"),
+        ):
+            if amount > limit:
+                raise self.error(f"more than {said}, which is the limit. Split the recording by time.")
 
     def pieces(self, size: int = PIECE) -> Iterator[tuple[np.ndarray, pa.Array]]:
         """The line numbers and the text of the lines that are not blank, about `size` characters at a time."""
@@ -45,7 +51,7 @@ class Source:
                 while text := file.read(size) + file.readline(MAX_LINE + 1):
                     lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").flatten()
                     numbers = np.arange(first, first := first + len(lines), dtype=np.int32)
-                    self.check_rows(first - 1)
+                    self.check_size(rows=first - 1)
                     if (long := pc.utf8_length(lines).to_numpy() > MAX_LINE).any():
                         cause = f"more than {MAX_LINE:,} characters, which is the limit."
                         raise self.error(f"{cause} Write one position on each line.", numbers[long])
@@ -70,9 +76,8 @@ def open_source(name: str | Path) -> Source:
     try:
         if path.exists() and not path.is_file():
             raise source.error("a folder or a pipe, not a file. Give the path of one track file.")
-        if path.stat().st_size > MAX_BYTES:
-            raise source.error(f"larger than {MAX_BYTES // 2**30} GB, which is the limit. Split the recording by time.")
+        source.check_size(size=path.stat().st_size)
         with path.open("rb") as file:
-            return Source(source.name, path, "row") if file.read(4) == b"PAR1" else source
+            return Source(source.name, path, text=file.read(4) != b"PAR1")
     except OSError as error:
         raise source.error(f"cannot be opened ({error.strerror}). Check the path.") from error

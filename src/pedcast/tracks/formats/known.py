@@ -32,7 +32,7 @@ FORMATS = {
     "trajnetpp": Format(benchmarks.trajnetpp, from_json_lines, benchmarks.is_trajnetpp),
     "petrack": Format(benchmarks.petrack, fits=benchmarks.is_petrack, width=4),
     "mot": Format(mot.mot, fits=mot.is_mot, width=6),
-    "vsp": Format(vsp.vsp, vsp.from_splines),
+    "vsp": Format(vsp.vsp, vsp.from_splines, width=4),
 }
 
 
@@ -62,7 +62,7 @@ def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options:
 
 
 def _by_opening(source: Source) -> str:
-    if source.row == "row":
+    if not source.text:
         return "parquet"
     first = "".join(line for _, line in source.head(1)).lstrip()
     if "number of splines" in first or source.name.lower().endswith(".vsp"):

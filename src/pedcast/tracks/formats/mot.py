@@ -8,14 +8,12 @@ from pedcast.tracks.formats.raw import Options, Raw, mostly, numeric, sample
 from pedcast.tracks.sheet import Sheet
 from pedcast.tracks.source import Source
 
+HEADER = ("frame", "id$", "left$", "top$", "(^|_)w(idth)?$", "(^|_)h(eight)?$")
+
 
 def is_mot(sheet: Sheet) -> bool:
     if sheet.names:
-        return bool(
-            re.fullmatch(
-                r".*frame.*,.*id,.*left,.*top,(.*_)?w(idth)?,(.*_)?h(eight)?", ",".join(sheet.names[:6]).lower()
-            )
-        )
+        return sheet.width >= 6 and all(map(re.search, HEADER, map(str.lower, sheet.names)))
     return (
         6 <= sheet.width <= 11 and mostly(sample(sheet, (0, 1)) % 1 == 0) and mostly(sample(sheet, (4, 5)).min(0) >= 3)
     )
