@@ -89,6 +89,42 @@ def test_the_input_is_never_overwritten_and_a_failure_leaves_the_old_output(file
     assert (file.read_bytes(), output.read_text(), len(list(file.parent.iterdir()))) == (before, "old", 3)
 
 
+@pytest.mark.parametrize("options", [[], ["--every-step"]])
+def test_a_stray_last_time_is_not_taken_for_the_end(file, cli, options):
+    clean = cli("predict", file, "--paths", 0, *options)[1]
+    file.write_text(file.read_text() + "3,4000000.1,0,0\n")
+    status, output, error = cli("predict", file, *options)
+    assert (status, output) == (1, "") and "Give --at 49.9 to forecast the tracks, or --at 4000000.1" in error
+    assert cli("predict", file, "--paths", 0, "--at", 49.9, *options)[1] == clean
+    assert json.loads(cli("predict", file, "--at", 4000000.1, "--json", "--paths", 0, *options)[1])[-1]["id"] == "3"
+
+
+def test_a_newcomer_on_an_empty_site_is_forecast_with_a_warning(table, caplog):
+    newcomer = pd.DataFrame({"id": [999], "time": 60.0, "x": 0.0, "y": 0.0})
+    assert predict(read_tracks(pd.concat([table, newcomer]))).ids.tolist() == ["999"]
+    assert "10.1 s after its last track" in caplog.text
+
+
+def test_stray_times_are_named_and_change_neither_a_score_nor_a_picture(tmp_path):
+    table = crowd(seconds=30)
+    strays = pd.DataFrame({"id": table.id[0], "time": [-1e8 - 0.13, 1e8], "x": 0.0, "y": 0.0})
+    clean, strayed = read_tracks(table), read_tracks(pd.concat([strays, table]))
+    assert strayed.notes == (*clean.notes, "2 rows over 60 s away from all tracks (rows 1, 2): check the time")
+    assert pedcast.score(strayed) == pedcast.score(clean)
+    for name, tracks in (("clean.png", clean), ("strayed.png", strayed)):
+        pedcast.plot(tracks, tmp_path / name, site=False)
+    assert (tmp_path / "clean.png").read_bytes() == (tmp_path / "strayed.png").read_bytes()
+
+
+def test_score_refuses_more_than_it_can_hold_and_a_jitter_that_is_no_number(monkeypatch):
+    tracks = read_tracks(pd.DataFrame({"id": 1, "time": np.arange(101) / 10, "x": np.arange(101) / 10, "y": 0}))
+    with pytest.raises(UserError, match="--jitter"):
+        pedcast.score(tracks, jitter=np.nan)
+    monkeypatch.setattr("pedcast.tasks.score.MAX_SCORED_STEPS", 50)
+    with pytest.raises(UserError, match=r"hold 52 steps of 0\.4 s, and the limit for a score is 50"):
+        pedcast.score([tracks, tracks])
+
+
 def test_score_sets_each_model_beside_constant_velocity(tmp_path, cli):
     # Everyone speeds up by 1 cm per step each step, so constant velocity is off by 0.005 n (n + 1) at step n.
     rows = [(p, 30 * p + 0.4 * s, 0.3 * s + 0.005 * s * s, p) for p in range(6) for s in range(22)]

@@ -1,16 +1,20 @@
 """From raw samples to the window at one time and to site memory, the same way for a file, a stream and a server."""
 
+import logging
+
 import numpy as np
 
 from pedcast.errors import UserError
 from pedcast.protocol import OBSERVED, STEP
 from pedcast.scenes.site import Site
 from pedcast.scenes.windows import Windows, cut
+from pedcast.tracks.extent import STRAY, tracked_span
 from pedcast.tracks.read import as_tracks
 from pedcast.tracks.resample import MAX_GAP, TOLERANCE, Samples, resample
 from pedcast.tracks.table import Tracks
 
 LOOK_BACK = OBSERVED * STEP + MAX_GAP  # seconds; no earlier sample bears on a history
+log = logging.getLogger(__name__)
 
 
 def window_at(samples: Samples, now: float) -> Windows:
@@ -32,8 +36,31 @@ def site_memory(tracks: Tracks, until: str | float | None = None) -> Site:
 def seconds_at(tracks: Tracks, at: str | float | None) -> float:
     """A forecast time as the file writes it, or None for the file's end, in the track table's seconds."""
     first, last = tracks.table["time"].agg(["min", "max"])
-    now = last if at is None else tracks.clock.to_seconds(at)
+    if at is None:
+        _check_end(tracks, last)
+        return float(last)
+    now = tracks.clock.to_seconds(at)
     if not first - TOLERANCE <= now < last + STEP:
-        start, end = tracks.clock.from_seconds([first, last])
+        start, end = tracks.clock.for_json([first, last])
         raise UserError(f"{at} is outside {tracks.name}, whose {tracks.clock.column} runs from {start} to {end}.")
-    return float(now)
+    return now
+
+
+def _check_end(tracks: Tracks, last: float) -> None:
+    """A lone last row may be a newcomer on an empty site, or a stray time that would hide everyone else."""
+    end = tracked_span(tracks.table)[1]
+    if last - end > MAX_GAP:
+        tracked, lone = tracks.clock.for_json([end, last])
+        message = (
+            f"{tracks.name} ends at {tracks.clock.column} {lone}, {last - end:,.1f} s after its last track, so that "
+            f"may be a stray time. Give --at {tracked} to forecast the tracks, or --at {lone} if it is right."
+        )
+        if last - end > STRAY:
+            raise UserError(message)
+        log.warning(message)
+
+
+def without_strays(tracks: Tracks) -> Samples:
+    """The samples for steps that count from the first one, which a stray time would put out of step with the rest."""
+    first, last = tracked_span(tracks.table)
+    return tracks.samples().between(first - STRAY, last + STRAY)

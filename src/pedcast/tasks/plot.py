@@ -16,7 +16,7 @@ from pedcast.files import atomic
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import HORIZON, STEP
 from pedcast.scenes.windows import cut
-from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at
+from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at, without_strays
 from pedcast.tasks.output import PICTURES, check_output
 from pedcast.tracks.cells import id_label
 from pedcast.tracks.plane import given_plane
@@ -89,7 +89,7 @@ def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bo
 
 def _telling_moment(tracks: Tracks, number: int | None) -> float:
     """When most people have both a history and a future to show; for one person, when most are round them."""
-    samples = tracks.samples()
+    samples = without_strays(tracks)
     grid = resample(samples, samples.time.min())
     rows, known = np.arange(len(grid.step)), np.isfinite(grid.ready)
     before = rows - np.searchsorted(grid.track, grid.track)

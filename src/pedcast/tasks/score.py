@@ -11,9 +11,13 @@ from pedcast.errors import UserError
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import average, measure_rows
 from pedcast.forecaster import Forecaster, Reference
+from pedcast.protocol import STEP
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import marks_of
 from pedcast.scenes.windows import Need, Windows, join_windows, windows_of
+from pedcast.tasks.moments import without_strays
+from pedcast.tracks.limits import MAX_SCORED_STEPS
+from pedcast.tracks.motion import joined
 from pedcast.tracks.read import as_recordings
 from pedcast.tracks.resample import Samples
 from pedcast.tracks.table import Tracks
@@ -31,7 +35,15 @@ def score(
     Each error also has `*_margin`, half its 95% interval, and `*_change` with `*_change_margin`: its difference from
     constant velocity's on the same people. `jitter` adds that many metres of noise to what the models see.
     """
-    recordings = [one.samples() for one in as_recordings(tracks)]
+    if not 0 <= jitter < np.inf:
+        raise UserError(f"--jitter is metres of noise and must be zero or more, not {jitter}.")
+    given = as_recordings(tracks)
+    if (steps := sum(_steps(one) for one in given)) > MAX_SCORED_STEPS:
+        cause = (
+            f"These tracks hold {steps:,.0f} steps of {STEP:g} s, and the limit for a score is {MAX_SCORED_STEPS:,}."
+        )
+        raise UserError(f"{cause} Score a part of them.")
+    recordings = [without_strays(one) for one in given]
     forecasters: dict[str, Forecaster] = {}
     for reference in dict.fromkeys([BASELINE, *(models if isinstance(models, list | tuple) else [models])]):
         forecaster = Forecaster.load(reference)
@@ -57,6 +69,11 @@ def score(
             figures |= {f"{name}_change": float(change.mean()), f"{name}_change_margin": margin(change, group)}
         scores[row] = figures
     return scores
+
+
+def _steps(tracks: Tracks) -> float:
+    pairs = joined(tracks.table)
+    return np.diff(tracks.table["time"].to_numpy())[pairs].sum() / STEP + (~pairs).sum() + 1
 
 
 def _windows(samples: Samples, needs: Collection[Need], jitter: float) -> Windows:
