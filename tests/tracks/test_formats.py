@@ -99,9 +99,12 @@ def test_mot_takes_its_rate_from_seqinfo_unless_one_is_given(tmp_path):
     write(tmp_path / "seqinfo.ini", "[Sequence]\nframeRate=7\n")
     assert read_tracks(path, scale=0.1).table["time"][0] == 2
     assert read_tracks(path, scale=0.1, fps=14).table["time"][0] == 1
-    write(tmp_path / "seqinfo.ini", "[Sequence]\n")
-    with pytest.raises(UserError, match="gives no frameRate"):
-        read_tracks(path, scale=0.1)
+    write(tmp_path / "seqinfo.ini", '[Sequence]\nframeRate = "28" ; as filmed\n')
+    assert read_tracks(path, scale=0.1).table["time"][0] == 0.5
+    for text in ("[Sequence]\n", "[Sequence]\nframeRate=1e-320\n"):
+        write(tmp_path / "seqinfo.ini", text)
+        with pytest.raises(UserError, match="gives no frameRate"):
+            read_tracks(path, scale=0.1)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Plain tables: as people save them, with their mistakes, and as DataFrames."""
 
+import io
 import json
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from pedcast.errors import UserError
@@ -71,6 +74,8 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "commented header": "# made by numpy\n# " + CLEAN.replace(",", " ") + "# end\n",
     "units row": f"{HEADER}\n,s,m,m\n{BODY}",
+    "units in the names and below them": f"id,time,x_m,y_m\n,s,m,[m]\n{BODY}",
+    "hundreds of comments first": "# a setting of the tracker\n" * 400 + CLEAN,
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "row numbers": "#," + HEADER + "\n" + "".join(f"{n},{line}\n" for n, line in enumerate(BODY.split())),
     "other names, reversed": "Pos Y (m),Pos X (m),Time [s],TrackID\n"
@@ -92,6 +97,12 @@ def test_text_ids_stay_as_they_are(read):
     names = ["007", "7", "NA", "=1+1", "1e5", "1.10", "1.1", "José María", "9007199254740993"]
     tracks = read(HEADER + "\n" + "".join(f"{name},0,{n},0\n" for n, name in enumerate(names)))
     assert tracks.table.sort_values("x")["id"].tolist() == names
+
+
+def test_a_word_among_numbered_ids_is_kept_and_pointed_out(read):
+    tracks = read(CLEAN + "NA,0.4,9,9\n")
+    assert rows(tracks) == [*ROWS, ["NA", 0.4, 9, 9]]
+    assert tracks.notes[-1] == "ids are mostly whole numbers, but 'NA' is read as a person too (line 6)"
 
 
 def test_ids_that_start_with_a_hash_are_not_comments(read):
@@ -121,6 +132,9 @@ MISTAKES = [
     (CLEAN.replace(",", "\t").replace("1.5", "1,234"), {}, "line 2: x '1,234' is not a plain number"),
     (SAVED["semicolons and decimal commas"] + "2;0,8;1.234;1\n", {}, "line 6: '1.234' has a point"),
     (HEADER + "\n" + BODY.replace(".", ","), {}, "line 1: the header has 4 names but line 2 has 7 cells"),
+    ("1;4;1.255,0;4,5;10;16\n" * 2 + "2;4;912,5;4,5;10;16\n", {}, "lines 1, 2: '1.255,0' has a point"),
+    ("inf,4,5,4,10,16\n" + "1,4,5,4,10,16\n" * 9, {}, "line 1: 1 row with infinity"),
+    ("# fps: 2024-05-13\nid,frame,x,y\n1,0,0,0\n", {}, "nothing states their rate"),
     (CLEAN + "2,0.8,inf,1\n", {}, "line 6: 1 row with infinity"),
     (CLEAN + "2,0.8,1e300,1\n", {}, "line 6: 1 row with an impossibly large number"),
     (CLEAN + "2,0.8", {}, "line 6: not a row of 4 cells"),
@@ -167,6 +181,7 @@ MISTAKES = [
 ]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("text", "options", "message"), MISTAKES, ids=[message for *_, message in MISTAKES])
 def test_a_mistake_is_refused_with_its_cause(read, text, options, message):
     with pytest.raises(UserError, match=message):
@@ -270,6 +285,10 @@ def test_timestamps_become_epoch_seconds_and_return_in_the_zone_of_the_file(read
     assert tracks.clock.from_seconds([1714557600.8])[0].isoformat() == "2024-05-01T12:00:00.800000+02:00"
 
 
+def test_a_date_with_slashes_is_read_where_the_year_comes_first(read):
+    assert read("id,time,x,y\n1,2024/05/01 10:00:00.4,0,0\n").table["time"].tolist() == [1714557600.4]
+
+
 def test_timestamps_with_no_zone_return_with_none(read):
     clock = read("id,time,x,y\n1,2024-05-01 12:00:00,0,0\n").clock
     assert clock.from_seconds([clock.to_seconds("2024-05-01T12:00:02")])[0].isoformat() == "2024-05-01T12:00:02"
@@ -312,6 +331,14 @@ def test_a_dataframe_and_its_parquet_file_read_alike_and_the_dataframe_is_untouc
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_a_parquet_file_whose_pandas_metadata_is_damaged_is_refused(read):
+    table = pa.table({"id": [1], "time": [0], "x": [0], "y": [0]})
+    for metadata in (b"\xff", b'{"columns": ', b"{}"):
+        pq.write_table(table.replace_schema_metadata({"pandas": metadata}), file := io.BytesIO())
+        with pytest.raises(UserError, match="damaged or unfinished Parquet"):
+            read(file.getvalue())
+
+
 def test_a_dataframe_may_hold_datetimes_and_nullable_columns():
     time = pd.to_datetime(["2024-05-01 12:00", None, "2024-05-01 12:00"]).tz_localize("Europe/Berlin")
     frame = pd.DataFrame(
@@ -327,6 +354,7 @@ def test_a_dataframe_may_hold_datetimes_and_nullable_columns():
     [
         (pd.DataFrame(columns=["id", "time", "x", "y"]), "DataFrame: there are no rows"),
         (pd.DataFrame({"id": [1, 2], "time": 0, "x": [0, [1, 2]], "y": 0}), "row 2: x '.1, 2.' is not a plain number"),
+        (pd.DataFrame({"id": [1], "time": 0, "x": [b"\xff"], "y": 0}), "is not valid text"),
         (pd.DataFrame({"id": [1], "time": [None], "x": 0, "y": 0}), "no rows are left"),
     ],
 )

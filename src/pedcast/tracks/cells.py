@@ -13,6 +13,7 @@ EMPTY = ("", "?", "-", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nat"
 NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 # A point or a signed exponent marks a number that was written as a float; 007 and 12e4 are somebody's labels.
 FLOAT_ID = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d*([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", re.ASCII)
+DATE = r"\d{4}[-/]\d\d[-/]\d\d"  # only with the year first is the order of day and month certain
 NO_ID = {"", "nan", "NaN"}
 WHOLE_ID = re.compile(r"-?\d{1,99}", re.ASCII)
 
@@ -55,7 +56,7 @@ def ids(column: pd.Series) -> pd.Categorical:
 def is_stamped(column: pd.Series) -> bool:
     if pd.api.types.is_any_real_numeric_dtype(column):
         return False
-    return any(re.match(r"\s*\d{4}-\d\d-\d\d", str(cell)) for cell in column.iloc[:: len(column) // 50 + 1])
+    return any(re.match(DATE, str(cell).lstrip()) for cell in column.iloc[:: len(column) // 50 + 1])
 
 
 def stamps(column: pd.Series) -> tuple[np.ndarray, tzinfo | None]:
@@ -65,7 +66,7 @@ def stamps(column: pd.Series) -> tuple[np.ndarray, tzinfo | None]:
     # Everyone in a frame shares its timestamp, so there are far fewer to parse than there are rows.
     codes, found = pd.factorize(column.astype("string"))
     text = pd.Series(found).str.strip().str.replace(",", ".").str.replace(r" ?UTC$", "Z", regex=True)
-    text = text.where(text.str.match(r"\d{4}-\d\d-\d\d"))
+    text = text.where(text.str.match(DATE))
     seconds = _epoch(pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")))
     if np.isnan(seconds).all():
         return np.full(len(column), np.nan), None

@@ -19,6 +19,15 @@ def role_by_size(size: float) -> str:
     return "time" if size <= MAX_TIME else "time_ms" if size < 1e14 else "time_us" if size < 1e17 else "time_ns"
 
 
+def is_rate(fps: float) -> bool:
+    return 1e-9 < fps < 1e12
+
+
+def check_fps(fps: float | None) -> None:
+    if fps is not None and not is_rate(fps):
+        raise UserError(f"--fps is frame numbers per second and must be an ordinary number above zero, not {fps}.")
+
+
 @dataclass(frozen=True)
 class Clock:
     column: str = "time"  # or "frame"
@@ -30,12 +39,12 @@ class Clock:
         """The time in the track table of a moment that is written as the file writes it."""
         try:
             seconds = self._stamp_seconds(value) if self.stamped else float(value) / self.per_second
-        except ValueError:
+        except (ValueError, OverflowError):
             seconds = math.nan
         if not math.isfinite(seconds):
             stamp = f"an ISO timestamp such as 2024-05-01T12:30:00{'' if self.zone else ', with no zone'}"
             kind = stamp if self.stamped else f"the {self.column} as a number"
-            raise UserError(f"{value!r} is not a moment in the file's own time. Give {kind}.")
+            raise UserError(f"{value!r:.60} is not a moment in the file's own time. Give {kind}.")
         return seconds
 
     def from_seconds(self, seconds: ArrayLike) -> np.ndarray | pd.DatetimeIndex:

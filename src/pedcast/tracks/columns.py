@@ -6,6 +6,7 @@ from pedcast.errors import UserError
 from pedcast.tracks.cells import numbers
 from pedcast.tracks.clock import TICKS
 from pedcast.tracks.names import meaning
+from pedcast.tracks.plane import DEGREES
 from pedcast.tracks.sheet import Sheet
 
 TIMES = ("frame", *TICKS)
@@ -45,8 +46,8 @@ def _named(sheet: Sheet, role: str, found: dict[str | None, list[int]]) -> int:
         raise sheet.source.error(
             f"the {role} could be {' or '.join(map(repr, names))}. Say which, as in --columns {role}={names[-1]}."
         )
-    if role in "xy" and "degrees" in found:
-        raise sheet.source.error("positions are degrees of latitude and longitude. Project them to metres, as in UTM.")
+    if role in ("x", "y") and "degrees" in found:
+        raise sheet.source.error(f"positions are {DEGREES}")
     cause = (
         f"several columns are called {names[0]!r}"
         if names
@@ -61,26 +62,26 @@ def _given(sheet: Sheet, spec: str) -> tuple[dict[str, int], set[int]]:
     roles = [(item.partition("=")[0].strip() if by_name else item).lower() for item in items]
     used = ["time" if role in TIMES else role for role in roles if role != "_"]
     if unknown := [role for role in roles if role not in (*ROLES, "_")]:
-        raise UserError(f"--columns {spec}: {unknown[0]!r} is not one of {', '.join(ROLES)}. {USAGE}")
+        raise UserError(f"--columns {spec:.99}: {unknown[0]!r:.40} is not one of {', '.join(ROLES)}. {USAGE}")
     if len(set(used)) < len(used) or (not by_name and len(used) < 4):
-        raise UserError(f"--columns {spec} must give the id, the time, x and y once each. {USAGE}")
+        raise UserError(f"--columns {spec:.99} must give the id, the time, x and y once each. {USAGE}")
     if not by_name and len(roles) > sheet.width:
         raise sheet.source.error(f"--columns lists {len(roles)} columns, but there are {sheet.width}. {USAGE}")
     indices = [_find(sheet, item.partition("=")[2].strip()) for item in items] if by_name else range(len(items))
     if len(set(indices)) < len(indices):
-        raise UserError(f"--columns {spec} uses one column twice. {USAGE}")
+        raise UserError(f"--columns {spec:.99} uses one column twice. {USAGE}")
     pairs = list(zip(roles, indices, strict=True))
     return {role: index for role, index in pairs if role != "_"}, {index for role, index in pairs if role == "_"}
 
 
 def _find(sheet: Sheet, name: str) -> int:
     if not sheet.names:
-        raise sheet.source.error(f"there is no header, so no column is called {name!r}. {USAGE}")
+        raise sheet.source.error(f"there is no header, so no column is called {name!r:.60}. {USAGE}")
     found = [index for index, other in enumerate(sheet.names) if other == name]
     found = found or [index for index, other in enumerate(sheet.names) if other.strip().lower() == name.lower()]
     if len(found) != 1:
         cause = "several columns are" if found else "no column is"
-        raise sheet.source.error(f"{cause} called {name!r} among {_listed(sheet)}. {USAGE}")
+        raise sheet.source.error(f"{cause} called {name!r:.60} among {_listed(sheet)}. {USAGE}")
     return found[0]
 
 

@@ -10,6 +10,7 @@ from pedcast.errors import UserError
 from pedcast.tracks.homography import read_homography
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+DEGREES = "degrees of latitude and longitude. Project them to metres, as in UTM."
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pedcast.protocol import STEP
 from pedcast.tracks.motion import intervals, moves
+from pedcast.tracks.plane import DEGREES
 from pedcast.tracks.resample import MAX_GAP
 from pedcast.tracks.source import Source
 from pedcast.tracks.table import Tracks
@@ -80,7 +81,7 @@ def _check_slow(source: Source, tracks: Tracks, high: float) -> None:
     own = abs(tracks.plane.from_metres(xy)).max(0)
     # A walk is about 0.00001 degrees a second.
     if 2e-6 < high < 1e-4 and np.ptp(xy, axis=0).max() < 0.5 and own.max() <= 360 and own.min() <= 90:
-        raise source.error("positions look like degrees of latitude and longitude. Project them to metres, as in UTM.")
+        raise source.error(f"positions look like {DEGREES}")
     nearest, third = _spacing(table)
     if 0 < nearest < 0.15:
         raise source.error(

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pedcast.errors import UserError
-from pedcast.tracks.clock import TICKS, Clock, role_by_size
+from pedcast.tracks.clock import TICKS, Clock, check_fps, role_by_size
 from pedcast.tracks.extent import check_extent
 from pedcast.tracks.formats.known import adapt
 from pedcast.tracks.formats.raw import Options, Raw
@@ -38,13 +37,14 @@ def read_tracks(
     (3x3, pixels to metres) gives metres. `columns` is "frame,id,_,x,y" or "id=track,time_ms=ts". Empty and repeated
     rows are dropped and counted in the notes; `strict` refuses them. docs/formats.md has the rest.
     """
-    if fps is not None and not 1e-9 < fps < 1e12:
-        raise UserError(f"--fps is frame numbers per second and must be an ordinary number above zero, not {fps}.")
+    check_fps(fps)
     options = Options(fps, given_plane(unit, scale, homography), columns, strict)
     origin = Source("DataFrame") if isinstance(source, pd.DataFrame) else open_source(source)
     try:
-        tracks, lines = _tracks(origin, source if isinstance(source, pd.DataFrame) else None, format, options)
-    except UnicodeEncodeError as error:  # JSON can spell half a character, which Arrow cannot hold
+        # Sums with infinity or a huge number need no warning: their rows are refused by line.
+        with np.errstate(all="ignore"):
+            tracks, lines = _tracks(origin, source if isinstance(source, pd.DataFrame) else None, format, options)
+    except (UnicodeEncodeError, UnicodeDecodeError) as error:  # half a character in JSON, or bytes in a DataFrame
         raise origin.error(f"{error.object[:40]!r} is not valid text. Correct it.") from error
     strays = check_extent(origin, lines, tracks.table)
     SCHEMA.validate(tracks.table, inplace=True)

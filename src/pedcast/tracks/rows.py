@@ -26,7 +26,7 @@ class Rows:
     line: np.ndarray
     stamped: bool  # the time is seconds since 1970, read from timestamps
     zone: tzinfo | None
-    notes: list[str]  # what was dropped, and why
+    notes: list[str]  # what was dropped and why, and what is doubtful
 
 
 def clean(source: Source, raw: Raw, plane: Plane, strict: bool) -> Rows:
@@ -90,8 +90,8 @@ def clean(source: Source, raw: Raw, plane: Plane, strict: bool) -> Rows:
         first = later[moved].argmin()
         one, other = earlier[moved][first], later[moved][first]
         cause = (
-            f"duplicate id and {columns[0][0]} with different positions (id {person[one]} at {raw.time.iloc[one]} "
-            f"is on {source.where(line[[one, other]])})"
+            f"duplicate id and {columns[0][0]} with different positions (id {person[one]:.40} at "
+            f"{raw.time.iloc[one]!s:.40} is on {source.where(line[[one, other]])})"
         )
         cure = "Keep one of each; or check --columns, that the time is not rounded, and that this is one recording"
         fault(_mask(len(line), later[moved]), cause, cure)
@@ -102,7 +102,18 @@ def clean(source: Source, raw: Raw, plane: Plane, strict: bool) -> Rows:
         raise source.error(f"no rows are left: {'; '.join(dropped)}. Check the file and --columns.")
     order = order[keep[order]]
     xy = np.stack([x[order], y[order]], axis=1)
-    return Rows(_used(person[order]), time[order], xy, line[order], stamped, zone, dropped)
+    person, line = _used(person[order]), line[order]
+    return Rows(person, time[order], xy, line, stamped, zone, dropped + _odd_ids(source, person, line))
+
+
+def _odd_ids(source: Source, person: pd.Categorical, line: np.ndarray) -> list[str]:
+    """Among numbered people, an id such as NA or #REF! may be a name, but more likely stands for a lost one."""
+    labels = person.categories
+    odd = labels[~labels.str.fullmatch(cells.WHOLE_ID.pattern)]
+    if not 0 < 2 * len(odd) < len(labels):
+        return []
+    where = source.where(line[person == odd[0]])
+    return [f"ids are mostly whole numbers, but {odd[0][:40]!r} is read as a person too ({where})"]
 
 
 def _why_unreadable(name: str, value: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from pedcast.errors import UserError
 from pedcast.tracks.source import Source
 
 
@@ -45,8 +46,10 @@ def from_parquet(source: Source) -> Sheet:
         with pq.ParquetFile(source.path, read_dictionary=[column.path for column in stored.schema]) as file:
             # Without integer_object_nulls one empty cell would round 64-bit ids to floats.
             return from_frame(source, file.read().to_pandas(integer_object_nulls=True))
-    except (pa.ArrowException, OSError) as error:
-        raise source.error(f"a damaged or unfinished Parquet file ({error}). Export it again.") from error
+    except UserError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:  # the last from pandas' metadata
+        raise source.error(f"a damaged or unfinished Parquet file ({error!s:.200}). Export it again.") from error
 
 
 def from_json_lines(source: Source) -> Sheet:

@@ -4,6 +4,7 @@ import configparser
 import math
 import re
 
+from pedcast.tracks.clock import is_rate
 from pedcast.tracks.formats.raw import Options, Raw, mostly, numeric, sample
 from pedcast.tracks.sheet import Sheet
 from pedcast.tracks.source import Source
@@ -52,13 +53,13 @@ def _sequence_fps(source: Source) -> tuple[float, str] | None:
     folders = source.path.absolute().parents[:2] if source.path else ()
     for path in (folder / "seqinfo.ini" for folder in folders):
         if path.is_file():
-            info = configparser.ConfigParser()
+            info = configparser.ConfigParser(inline_comment_prefixes=("#", ";"))
             try:
                 info.read(path, encoding="utf-8-sig")
-                fps = info.getfloat("Sequence", "frameRate")
+                fps = float(info.get("Sequence", "frameRate").strip("\"'"))
             except (configparser.Error, ValueError):
                 fps = math.nan
-            if not 0 < fps < math.inf:
+            if not is_rate(fps):
                 raise source.error(f"{path} gives no frameRate under [Sequence]. Correct it, or give --fps.")
             return fps, "from seqinfo.ini"
     return None

@@ -4,10 +4,11 @@ import re
 
 import pandas as pd
 
+from pedcast.tracks.clock import is_rate
 from pedcast.tracks.columns import TIMES, choose
 from pedcast.tracks.formats.raw import Options, Raw
 from pedcast.tracks.names import meaning
-from pedcast.tracks.plane import UNITS
+from pedcast.tracks.plane import DEGREES, UNITS
 from pedcast.tracks.sheet import Sheet
 
 
@@ -22,7 +23,7 @@ def read(sheet: Sheet, options: Options) -> Raw:
         role = meaning(name)[0]
         if role in ("recording", "kind") and index not in ignored and index not in chosen.values():
             values = [value for value in pd.unique(sheet.cells[index].dropna().astype("string")) if value.strip()]
-            held = f"{name!r} holds {len(values):,} values ({', '.join(values[:3])}{', ...' * (len(values) > 3)})"
+            held = f"{name!r} holds {len(values):,} values ({', '.join(values[:3]):.99}{', ...' * (len(values) > 3)})"
             if len(values) > 1 and role == "recording":
                 raise sheet.source.error(
                     f"{held}, so these are several recordings. Give each its own file; or, if they share one "
@@ -36,16 +37,16 @@ def read(sheet: Sheet, options: Options) -> Raw:
 def stated_fps(sheet: Sheet) -> tuple[float, str] | None:
     """A rate above the table, such as "# framerate: 25.00"."""
     found = re.search(
-        r"\b(?:frame[ _]?rate|fps)\s*[:=,;\t]\s*(\d+(?:[.,]\d+)?)(?![\d./])", sheet.preamble, re.IGNORECASE
+        r"\b(?:frame[ _]?rate|fps)\s*[:=,;\t]\s*(\d+(?:[.,]\d+)?)(?![\d./-])", sheet.preamble, re.IGNORECASE
     )
     fps = float(found[1].replace(",", ".")) if found else 0.0
-    return (fps, "stated in the file") if 0 < fps < 1e9 else None
+    return (fps, "stated in the file") if is_rate(fps) else None
 
 
 def _stated_unit(sheet: Sheet, chosen: dict[str, int]) -> tuple[str, str] | None:
     units = {meaning(sheet.names[chosen[axis]])[1] for axis in "xy" if sheet.names} - {None}
     if "deg" in units:
-        raise sheet.source.error("positions are degrees of latitude and longitude. Project them to metres, as in UTM.")
+        raise sheet.source.error(f"positions are {DEGREES}")
     if len(units) > 1:
         raise sheet.source.error("the header gives x and y different units. Convert one of them.")
     unit = units.pop() if units else None
