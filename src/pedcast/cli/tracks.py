@@ -61,8 +61,8 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Forecast everyone in view at the end of a file."""
-    from pedcast.tasks.output import KINDS, PICTURES, check_output, write_file, write_stream
     from pedcast.tasks.predict import predict_in_parts
+    from pedcast.tasks.saving import KINDS, PICTURES, check_output, write_file, write_stream
 
     for target, kinds in ((output, (".json",) if as_json else KINDS), (picture, PICTURES)):
         if target:

@@ -45,8 +45,8 @@ def forecast_lines(
     answered, evidence = -math.inf, Evidence(stream)
 
     def answer() -> bytes:
-        moment = {stream.clock.column: stream.clock.for_json([stream.now])[0]}
-        return to_json(moment | {"forecasts": stream.forecast().records(paths)}, inf_nan_mode="null") + b"\n"
+        moment, records = stream.clock.for_json([stream.now])[0], stream.forecast().json_records(paths)
+        return b'{"%s":%s,"forecasts":[%s]}\n' % (stream.clock.column.encode(), to_json(moment), b",".join(records))
 
     for number, time, people in _frames(stream, lines, fps):
         try:

@@ -17,7 +17,7 @@ from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import HORIZON, STEP
 from pedcast.scenes.windows import cut
 from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at, without_strays
-from pedcast.tasks.output import PICTURES, check_output
+from pedcast.tasks.saving import PICTURES, check_output
 from pedcast.tracks.cells import id_label
 from pedcast.tracks.plane import given_plane
 from pedcast.tracks.read import as_tracks
