@@ -65,6 +65,10 @@ def test_bad_lines_are_reported_and_change_nothing(table, caplog):
         json.dumps(row | {"id": "new", "x": float("nan")}): "ordinary numbers",
         json.dumps(row | {"id": None}): "not a track's id",
         json.dumps({"time": row["time"]}): "needs",
+        json.dumps({"id": "new", "time_ms": 1000 * row["time"], "x": 0, "y": 0}): "another unit of time",
+        json.dumps(row | {"time": 1e300}): "which is the limit",
+        json.dumps(row | {"time": 10**400}): "not a moment",
+        json.dumps({"time": row["time"], "detections": [0] * 100_001}): "more than 100,000 detections",
         "[" * 100_000: "recursion",
     }
     assert answers([*clean[:middle], *bad, "", *clean[middle:]]) == answers(clean)
@@ -84,7 +88,34 @@ def test_after_stray_times_the_stream_finds_its_clock_again(table, place, strays
         return list(forecast_lines(Stream(site=False), lines))[-1]
 
     assert last([*clean[:place], *stray, *clean[place:]]) == last(clean)
-    assert "starts again" in caplog.text or "not a finite" in caplog.text
+    assert "starts again" in caplog.text or "which is the limit" in caplog.text
+
+
+def test_a_jump_in_time_is_reported(caplog):
+    lines = [json.dumps({"id": 1, "time": time, "x": 0, "y": 0}) for time in (0, 0.4, 4000.4)]
+    assert answers(lines)[-1]["time"] == 4000.4
+    assert caplog.messages == ["line 3: time 4000.4 jumps 4,000 s ahead, past everyone in view."]
+
+
+def test_a_frame_s_bad_detections_get_one_warning(caplog):
+    (answer,) = answers([json.dumps({"time": 0, "detections": [None] * 500 + [{"id": 1, "x": 0, "y": 0}] * 2})])
+    assert [record["id"] for record in answer["forecasts"]] == ["1"]
+    assert caplog.messages == ['line 1: skipped 501 detections: a detection needs "id", "x" and "y".']
+
+
+@pytest.mark.parametrize(
+    ("limit", "tick", "message"), [("MAX_PEOPLE", 0, "50 people at time 0"), ("MAX_STREAM_TIMES", 1e-7, "50 different")]
+)
+def test_a_clock_that_stands_still_ends_the_stream_before_it_fills_memory(monkeypatch, limit, tick, message):
+    monkeypatch.setattr(text, limit, 50)
+    with pytest.raises(UserError, match=f"line 51: more than {message}"):
+        answers(json.dumps({"id": n, "time": n * tick, "x": n, "y": 0}) for n in range(999))
+
+
+@pytest.mark.parametrize("keys", [("x_cm", "y"), ("x", "y_cm")])
+def test_a_key_that_names_another_unit_ends_the_stream(keys):
+    with pytest.raises(UserError, match="_cm' names a unit"):
+        answers([json.dumps({"id": 1, "time": 0} | dict.fromkeys(keys, 150))])
 
 
 def test_a_wrong_unit_or_clock_ends_the_stream_but_a_lone_cyclist_does_not(table):
@@ -132,7 +163,7 @@ def test_a_late_frame_raises_in_python_and_changes_nothing():
 
 
 def test_an_endless_line_is_never_held_whole(monkeypatch):
-    monkeypatch.setattr(text, "MAX_LINE", 10)
+    monkeypatch.setattr(text, "MAX_STREAM_LINE", 10)
     assert list(bounded_lines(io.BytesIO(b"x" * 1000 + b"\nnext\n"))) == [b"x" * 11, b"next\n"]
 
 

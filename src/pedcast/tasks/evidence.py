@@ -10,7 +10,7 @@ from pedcast.tracks.plausible import check_speeds
 from pedcast.tracks.source import Source
 from pedcast.tracks.table import Tracks
 
-MAX_FRAMES, MAX_ROWS = 4096, 50_000  # after either, the stream is trusted
+ENOUGH_FRAMES, ENOUGH_ROWS = 4096, 50_000  # after either, the stream is trusted
 SURE_PEOPLE, SURE_SECONDS = 5, 30  # with less than both, what looks wrong may be one cyclist
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,10 @@ class Evidence:
         if self.done:
             return
         if self.frames and self.stream.now <= self.frames[-1].time:
-            self.frames = []  # the stream has started again
+            self.frames, self.rows = [], 0  # the stream has started again
         self.frames.append(self.stream.frames[-1])
         self.rows += len(self.frames[-1].person)
-        self.done = len(self.frames) >= MAX_FRAMES or self.rows >= MAX_ROWS
+        self.done = len(self.frames) >= ENOUGH_FRAMES or self.rows >= ENOUGH_ROWS
         if self.rows and len(self.frames) >= 8 and (self.done or len(self.frames).bit_count() == 1):
             self._judge()
         if self.done:

@@ -39,10 +39,8 @@ def score(
         raise UserError(f"--jitter is metres of noise and must be zero or more, not {jitter}.")
     given = as_recordings(tracks)
     if (steps := sum(_steps(one) for one in given)) > MAX_SCORED_STEPS:
-        cause = (
-            f"These tracks hold {steps:,.0f} steps of {STEP:g} s, and the limit for a score is {MAX_SCORED_STEPS:,}."
-        )
-        raise UserError(f"{cause} Score a part of them.")
+        cause = f"These tracks hold {steps:,.0f} steps of {STEP:g} s"
+        raise UserError(f"{cause}, and the limit for a score is {MAX_SCORED_STEPS:,}. Score a part of them.")
     recordings = [without_strays(one) for one in given]
     forecasters: dict[str, Forecaster] = {}
     for reference in dict.fromkeys([BASELINE, *(models if isinstance(models, list | tuple) else [models])]):

@@ -40,14 +40,8 @@ def from_text(source: Source) -> Sheet:
         f"skipped {count(titles, 'line')} above the table": titles > 0,
         f"skipped {count(comments, 'comment line')} in the table": comments,
     }
-    return Sheet(
-        source,
-        cells.iloc[:, :width],
-        layout.names,
-        "\n".join(above),
-        tuple(note for note in notes if notes[note]),
-        tuple(strays),
-    )
+    said = tuple(note for note in notes if notes[note])
+    return Sheet(source, cells.iloc[:, :width], layout.names, "\n".join(above), said, tuple(strays))
 
 
 def _parse(source: Source, layout: Layout, numbers: np.ndarray, lines: pa.Array) -> pa.Table:
