@@ -52,9 +52,10 @@ def _oldest(end: int) -> int:
 class Site:
     """The memory of one place. Rows are numbered from the first ever added, also once the oldest are forgotten."""
 
-    def __init__(self) -> None:
+    def __init__(self, forgotten: int = 0) -> None:
+        """`forgotten` rows came before the first that will be added, and are out of every look-up's reach."""
         self._log = self._room = np.empty(0, ROW)  # the room starts with the log, and has space for it to grow
-        self._forgotten = 0
+        self._forgotten = forgotten
         self._tips: dict[int, int] = {}  # each person's newest row
         self._indexes: dict[int, tuple[int, KDTree, np.ndarray]] = {}
 
