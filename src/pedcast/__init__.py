@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pedcast.forecaster import Forecaster as Forecaster
     from pedcast.tasks.export import export_onnx as export_onnx
     from pedcast.tasks.finetune import finetune as finetune
-    from pedcast.tasks.moments import site_memory as site_memory
+    from pedcast.tasks.memory import site_memory as site_memory
     from pedcast.tasks.plot import plot as plot
     from pedcast.tasks.predict import predict as predict
     from pedcast.tasks.score import score as score
@@ -31,7 +31,7 @@ _HOMES = {
     "predict": "tasks.predict",
     "read_tracks": "tracks.read",
     "score": "tasks.score",
-    "site_memory": "tasks.moments",
+    "site_memory": "tasks.memory",
 }
 __all__ = list(_HOMES)
 

@@ -9,6 +9,8 @@ from PIL import Image
 
 import pedcast
 from pedcast import Forecaster, UserError, predict, read_tracks, site_memory
+from pedcast.scenes import site
+from pedcast.tasks.memory import remember
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +42,29 @@ def test_every_step_gives_what_each_time_does_alone_from_a_file_that_ends_there(
         alone = predict(read_tracks(table[table.time <= now + 1e-6]), at=now)
         assert alone.ids.tolist() == every.ids[every.seconds == now].tolist()
         assert alone.forecast.best == pytest.approx(every.forecast.best[every.seconds == now], abs=1e-3)
+
+
+@pytest.mark.parametrize("fps", [2.5, 7])
+def test_working_on_a_long_file_in_parts_changes_no_forecast(monkeypatch, fps):
+    for name, value in {"BLOCK": 64, "SLICE": 16, "CAPACITY": 256}.items():
+        monkeypatch.setattr(site, name, value)
+    table = crowd(seconds=70, fps=fps).sample(frac=0.8, random_state=0)
+    tracks = read_tracks(table[(table.time < 30) | (table.time > 40)])
+    whole = predict(tracks, every_step=True)
+    monkeypatch.setattr("pedcast.tasks.predict.STRETCH", 97)
+    monkeypatch.setattr("pedcast.tasks.memory.PIECE", 200)
+    parts = predict(tracks, every_step=True)
+    assert (parts.ids.tolist(), parts.seconds.tolist()) == (whole.ids.tolist(), whole.seconds.tolist())
+    np.testing.assert_allclose(parts.forecast.paths, whole.forecast.paths, atol=1e-3)
+    for now in np.unique(whole.seconds)[-60::12]:
+        assert len(remember(tracks.samples(), now, now)) < 350  # of about a thousand rows
+        alone = predict(tracks, at=now).forecast.paths
+        np.testing.assert_allclose(alone, whole.forecast.paths[whole.seconds == now], atol=1e-3)
+
+
+def test_nobody_in_view_is_refused(table):
+    with pytest.raises(UserError, match="Nobody is in view at 25"):
+        predict(read_tracks(table[(table.time < 20) | (table.time > 30)]), at=25)
 
 
 def test_forecasts_come_back_in_the_file_s_frames_and_pixels(table):

@@ -1,15 +1,11 @@
-"""From raw samples to the window at one time and to site memory, the same way for a file, a stream and a server."""
+"""Which moment of a recording is meant, and its window, the same way for a file, a stream and a server."""
 
 import logging
 
-import numpy as np
-
 from pedcast.errors import UserError
 from pedcast.protocol import OBSERVED, STEP
-from pedcast.scenes.site import Site
 from pedcast.scenes.windows import Windows, cut
 from pedcast.tracks.extent import STRAY, tracked_span
-from pedcast.tracks.read import as_tracks
 from pedcast.tracks.resample import MAX_GAP, TOLERANCE, Samples, resample
 from pedcast.tracks.table import Tracks
 
@@ -20,17 +16,6 @@ log = logging.getLogger(__name__)
 def window_at(samples: Samples, now: float) -> Windows:
     """Everyone in view at `now`, from the samples up to then alone."""
     return cut(resample(samples.between(now - LOOK_BACK, now), now), only_step=0)
-
-
-def remember(samples: Samples, until: float = np.inf) -> Site:
-    """The memory's steps count from the first sample, so they stay the same whenever a forecast is made."""
-    return Site().extend(resample(samples.between(-np.inf, until), samples.time.min()))
-
-
-def site_memory(tracks: Tracks, until: str | float | None = None) -> Site:
-    """A place's memory for `Forecaster.predict`, from its tracks: all of them, or those up to a time in the file."""
-    tracks = as_tracks(tracks)
-    return remember(tracks.samples(), np.inf if until is None else tracks.clock.to_seconds(until)).forget()
 
 
 def seconds_at(tracks: Tracks, at: str | float | None) -> float:

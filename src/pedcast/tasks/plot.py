@@ -16,7 +16,8 @@ from pedcast.files import atomic
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import HORIZON, STEP
 from pedcast.scenes.windows import cut
-from pedcast.tasks.moments import LOOK_BACK, remember, seconds_at, window_at, without_strays
+from pedcast.tasks.memory import remember
+from pedcast.tasks.moments import LOOK_BACK, seconds_at, window_at, without_strays
 from pedcast.tasks.saving import PICTURES, check_output
 from pedcast.tracks.cells import id_label
 from pedcast.tracks.plane import given_plane
@@ -76,7 +77,8 @@ def plot(
 
 def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bool) -> Iterator[tuple[float, Moment]]:
     samples = tracks.samples()
-    memory = remember(samples, times[-1]) if site and forecaster.uses_site else None
+    memory = remember(samples, times[0], times[-1]) if site and forecaster.uses_site else None
+    samples = samples.between(times[0] - LOOK_BACK, times[-1] + HORIZON * STEP + MAX_GAP)
     for time in times:
         window = window_at(samples, time)
         later = cut(resample(samples.between(time - LOOK_BACK, time + HORIZON * STEP + MAX_GAP), time), only_step=0)

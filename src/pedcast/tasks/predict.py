@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from pedcast.errors import UserError
 from pedcast.forecast import Forecast
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.scenes.site import Site
-from pedcast.scenes.windows import cut
-from pedcast.tasks.moments import remember, seconds_at, window_at
+from pedcast.scenes.windows import Windows, cut
+from pedcast.tasks.memory import remember
+from pedcast.tasks.moments import LOOK_BACK, seconds_at, window_at
 from pedcast.tasks.output import Forecasts
 from pedcast.tracks.read import as_tracks
-from pedcast.tracks.resample import resample
+from pedcast.tracks.resample import TOLERANCE, Samples, resample
 from pedcast.tracks.table import Tracks
+
+STRETCH = 100_000  # samples that are cut into windows at a time
 
 
 def predict(
@@ -39,14 +43,29 @@ def predict_in_parts(
     tracks: Tracks, forecaster: Reference, *, at: str | float | None, every_step: bool, site: bool | Site
 ) -> Iterator[Forecasts]:
     forecaster, samples, now = Forecaster.load(forecaster), tracks.samples(), seconds_at(tracks, at)
-    windows = cut(resample(samples.between(-np.inf, now), now)) if every_step else window_at(samples, now)
-    if every_step:  # people stay in view for a moment after their last sample, which must not pass the time asked for
-        windows = windows.where(windows.time <= now)
-    if not len(windows):
+    own, given = site is True and forecaster.uses_site, site if isinstance(site, Site) else None
+    ids, anyone = tracks.table["id"].cat.categories.to_numpy(object), False
+    for windows, memory in (_every_step if every_step else _one_step)(samples, now, own):
+        anyone |= len(windows) > 0
+        for part in windows.chunks():
+            forecast = forecaster.forecast(part.batch, memory if own else given, part.time if own else None)
+            people, seconds = ids[part.person.numpy()], part.time.numpy()
+            yield Forecasts(people, seconds, forecast, tracks.clock, tracks.plane, tracks.name)
+    if not anyone:
         raise UserError(f"Nobody is in view at {at} in {tracks.name}. Choose another time.")
-    own = site is True and forecaster.uses_site
-    memory = site if isinstance(site, Site) else remember(samples, now) if own else None
-    ids = tracks.table["id"].cat.categories.to_numpy(object)
-    for part in windows.chunks():
-        forecast = forecaster.forecast(part.batch, memory, part.time if own else None)
-        yield Forecasts(ids[part.person.numpy()], part.time.numpy(), forecast, tracks.clock, tracks.plane, tracks.name)
+
+
+def _one_step(samples: Samples, now: float, with_memory: bool) -> Iterator[tuple[Windows, Site | None]]:
+    yield window_at(samples, now), remember(samples, now, now) if with_memory else None
+
+
+def _every_step(samples: Samples, now: float, with_memory: bool) -> Iterator[tuple[Windows, Site | None]]:
+    """The windows up to `now`, a stretch of time after another, and the memory as it grows. Both stay small."""
+    origin, memory = samples.time.min(), Site() if with_memory else None
+    ends = np.unique(np.sort(samples.time)[STRETCH::STRETCH])
+    for start, end in pairwise([-np.inf, *ends[ends < now], now]):
+        stretch = samples.between(start - LOOK_BACK, end)
+        if memory is not None:
+            memory.forget().extend(resample(stretch, origin), after=start + TOLERANCE)
+        windows = cut(resample(stretch, now))
+        yield windows.where((windows.time > start) & (windows.time <= end)), memory

@@ -54,7 +54,7 @@ def from_parquet(source: Source) -> Sheet:
 
 def from_json_lines(source: Source) -> Sheet:
     """One object on each line. An object nested in it gives columns such as "track.x"."""
-    lines, records, keys = [], [], set()
+    lines, records, keys = [], [], set[str]()
     for number, line in source.lines():
         try:
             record = json.loads(line)

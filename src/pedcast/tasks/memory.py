@@ -1,0 +1,50 @@
+"""Site memory from a recording, with no more of it held than a forecast can reach."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pedcast.scenes import site
+from pedcast.scenes.site import Site
+from pedcast.tasks.moments import LOOK_BACK
+from pedcast.tracks.read import as_tracks
+from pedcast.tracks.resample import Samples, resample
+from pedcast.tracks.table import Tracks
+
+PIECE = 50_000  # samples resampled at a time, which keeps the arrays in the processor's cache
+
+
+def site_memory(tracks: Tracks, until: str | float | None = None) -> Site:
+    """A place's memory for `Forecaster.predict`, from its tracks: all of them, or those up to a time in the file."""
+    tracks = as_tracks(tracks)
+    end = np.inf if until is None else tracks.clock.to_seconds(until)
+    return remember(tracks.samples(), end, end).forget()
+
+
+def remember(samples: Samples, first: float, last: float) -> Site:
+    """The memory for forecasts at times from `first` to `last`.
+
+    Its steps count from the first sample, so they stay the same whenever a forecast is made.
+    """
+    origin = samples.time.min()
+    forgotten, until = _out_of_reach(samples, origin, first)
+    return Site(forgotten).extend(resample(samples.between(until - LOOK_BACK, last), origin), after=until)
+
+
+def _out_of_reach(samples: Samples, origin: float, now: float) -> tuple[int, float]:
+    """How many of the memory's rows no forecast from `now` on can reach, and when the last of them became known."""
+    reach = site.CAPACITY + site.BLOCK
+    if len(samples.time) <= reach:
+        return 0, -np.inf
+    ready = np.concatenate([resample(piece, origin).ready for piece in _pieces(samples)])
+    ready = ready[np.isfinite(ready) & (ready <= now)]
+    if len(ready) <= reach:
+        return 0, -np.inf
+    gone = ready[ready < np.partition(ready, -reach)[-reach]]
+    return len(gone), gone.max(initial=-np.inf)
+
+
+def _pieces(samples: Samples) -> Iterator[Samples]:
+    """Whole people, about PIECE samples at a time."""
+    starts = np.unique(np.searchsorted(samples.person, samples.person[::PIECE]))[1:]
+    return map(Samples, *(np.split(values, starts) for values in (samples.person, samples.time, samples.xy)))
