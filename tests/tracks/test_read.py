@@ -71,6 +71,7 @@ SAVED = {
     "aligned with spaces": "  " + CLEAN.replace(",", "   "),
     "spaces after commas": CLEAN.replace(",", ", "),
     "title and blank rows": "Plaza survey\nExported,2024-05-01\n\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
+    "rows of other spaces": "# " + CLEAN.replace(",", " ").replace("\n", "\n\xa0\x0c\n"),
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "commented header": "# made by numpy\n# " + CLEAN.replace(",", " ") + "# end\n",
     "units row": f"{HEADER}\n,s,m,m\n{BODY}",

@@ -13,6 +13,8 @@ from pedcast.errors import UserError
 from pedcast.tracks.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_LINE, MAX_ROWS
 
 PIECE = 2**22  # characters read at a time
+# A line of nothing else is an empty row. U+3000 is the last of Unicode's spaces.
+BLANK = ',;|"' + "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Source:
                     if (long := pc.utf8_length(lines).to_numpy() > MAX_LINE).any():
                         cause = f"more than {MAX_LINE:,} characters, which is the limit."
                         raise self.error(f"{cause} Write one position on each line.", numbers[long])
-                    filled = np.asarray(pc.not_equal(pc.ascii_ltrim(lines, ' \t,;|"'), ""))
+                    filled = np.asarray(pc.not_equal(pc.utf8_ltrim(lines, BLANK), ""))
                     if filled.any():
                         yield numbers[filled], lines.filter(filled)
         except UnicodeDecodeError as error:
