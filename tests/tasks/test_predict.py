@@ -141,6 +141,12 @@ def test_stray_times_are_named_and_change_neither_a_score_nor_a_picture(tmp_path
     assert (tmp_path / "clean.png").read_bytes() == (tmp_path / "strayed.png").read_bytes()
 
 
+def test_a_stray_position_is_refused_rather_than_drawn_as_an_empty_picture(tmp_path):
+    tracks = read_tracks(pd.DataFrame({"id": [1, 2], "time": 0, "x": [0, 5e7], "y": 0}))
+    with pytest.raises(UserError, match="50,000 km wide"):
+        pedcast.plot(tracks, tmp_path / "out.png")
+
+
 def test_score_refuses_more_than_it_can_hold_and_a_jitter_that_is_no_number(monkeypatch):
     tracks = read_tracks(pd.DataFrame({"id": 1, "time": np.arange(101) / 10, "x": np.arange(101) / 10, "y": 0}))
     with pytest.raises(UserError, match="--jitter"):

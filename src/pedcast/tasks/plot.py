@@ -26,6 +26,7 @@ from pedcast.tracks.resample import MAX_GAP, resample
 from pedcast.tracks.table import Tracks
 
 MAX_SECONDS = 120.0  # of an animation
+MAX_WIDTH = 10_000.0  # metres; on a wider picture a whole path is less than a pixel
 
 
 def plot(
@@ -66,6 +67,11 @@ def plot(
         )
     corners = np.concatenate([moment.bounds() for moment in moments.values()])
     bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
+    if (width := np.ptp(bounds, axis=0).max()) > MAX_WIDTH and number is None and image is None:
+        raise UserError(
+            f"The picture would be {width / 1000:,.0f} km wide, and the limit is {MAX_WIDTH / 1000:g}. "
+            "Remove the stray position, or choose another time."
+        )
     figures = (_figure(tracks, forecaster, time, moment, bounds, number, canvas) for time, moment in moments.items())
     if not animated:
         save_figure(next(figures), output, dpi=170)
