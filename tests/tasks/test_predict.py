@@ -11,6 +11,7 @@ import pedcast
 from pedcast import Forecaster, UserError, predict, read_tracks, site_memory
 from pedcast.scenes import site
 from pedcast.tasks.memory import remember
+from pedcast.tasks.moments import telling_moment
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +53,7 @@ def test_working_on_a_long_file_in_parts_changes_no_forecast(monkeypatch, fps):
     tracks = read_tracks(table[(table.time < 30) | (table.time > 40)])
     whole = predict(tracks, every_step=True)
     monkeypatch.setattr("pedcast.tasks.predict.STRETCH", 97)
-    monkeypatch.setattr("pedcast.tasks.memory.PIECE", 200)
+    monkeypatch.setattr("pedcast.tasks.moments.PIECE", 200)
     parts = predict(tracks, every_step=True)
     assert (parts.ids.tolist(), parts.seconds.tolist()) == (whole.ids.tolist(), whole.seconds.tolist())
     np.testing.assert_allclose(parts.forecast.paths, whole.forecast.paths, atol=1e-3)
@@ -139,6 +140,15 @@ def test_stray_times_are_named_and_change_neither_a_score_nor_a_picture(tmp_path
     for name, tracks in (("clean.png", clean), ("strayed.png", strayed)):
         pedcast.plot(tracks, tmp_path / name, site=False)
     assert (tmp_path / "clean.png").read_bytes() == (tmp_path / "strayed.png").read_bytes()
+
+
+def test_a_picture_s_moment_is_the_busiest_or_that_with_most_people_round_one_person(monkeypatch):
+    monkeypatch.setattr("pedcast.tasks.moments.PIECE", 30)
+    # Three pass far apart with 8 steps behind and 12 ahead at 102.8 s. Person 0 meets person 4 head on at 4 s.
+    rows = [(p, 100 + 0.4 * k, 0.5 * k, 9 * p) for p in (1, 2, 3) for k in range(20)]
+    rows += [(p, 0.4 * k, way * (k - 10), 0) for p, way in ((0, 0.5), (4, -0.5)) for k in range(20)]
+    tracks = read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"]))
+    assert [telling_moment(tracks, person) for person in (None, 0)] == pytest.approx([102.8, 4])
 
 
 def test_a_stray_position_is_refused_rather_than_drawn_as_an_empty_picture(tmp_path):

@@ -1,17 +1,13 @@
 """Site memory from a recording, with no more of it held than a forecast can reach."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from pedcast.scenes import site
 from pedcast.scenes.site import Site
-from pedcast.tasks.moments import LOOK_BACK
+from pedcast.tasks.moments import LOOK_BACK, grids
 from pedcast.tracks.read import as_tracks
 from pedcast.tracks.resample import Samples, resample
 from pedcast.tracks.table import Tracks
-
-PIECE = 50_000  # samples resampled at a time, which keeps the arrays in the processor's cache
 
 
 def site_memory(tracks: Tracks, until: str | float | None = None) -> Site:
@@ -36,15 +32,9 @@ def _out_of_reach(samples: Samples, origin: float, now: float) -> tuple[int, flo
     reach = site.CAPACITY + site.BLOCK
     if len(samples.time) <= reach:
         return 0, -np.inf
-    ready = np.concatenate([resample(piece, origin).ready for piece in _pieces(samples)])
+    ready = np.concatenate([grid.ready for grid in grids(samples, origin)])
     ready = ready[np.isfinite(ready) & (ready <= now)]
     if len(ready) <= reach:
         return 0, -np.inf
     gone = ready[ready < np.partition(ready, -reach)[-reach]]
     return len(gone), gone.max(initial=-np.inf)
-
-
-def _pieces(samples: Samples) -> Iterator[Samples]:
-    """Whole people, about PIECE samples at a time."""
-    starts = np.unique(np.searchsorted(samples.person, samples.person[::PIECE]))[1:]
-    return map(Samples, *(np.split(values, starts) for values in (samples.person, samples.time, samples.xy)))

@@ -1,21 +1,32 @@
 """Which moment of a recording is meant, and its window, the same way for a file, a stream and a server."""
 
 import logging
+from collections.abc import Iterator
+
+import numpy as np
 
 from pedcast.errors import UserError
-from pedcast.protocol import OBSERVED, STEP
+from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.windows import Windows, cut
 from pedcast.tracks.extent import STRAY, tracked_span
-from pedcast.tracks.resample import MAX_GAP, TOLERANCE, Samples, resample
+from pedcast.tracks.resample import MAX_GAP, TOLERANCE, Grid, Samples, resample
 from pedcast.tracks.table import Tracks
 
 LOOK_BACK = OBSERVED * STEP + MAX_GAP  # seconds; no earlier sample bears on a history
+PIECE = 50_000  # samples resampled at a time
 log = logging.getLogger(__name__)
 
 
 def window_at(samples: Samples, now: float) -> Windows:
     """Everyone in view at `now`, from the samples up to then alone."""
     return cut(resample(samples.between(now - LOOK_BACK, now), now), only_step=0)
+
+
+def grids(samples: Samples, origin: float) -> Iterator[Grid]:
+    """A recording's grid, some whole people at a time, since all of it at once can take gigabytes."""
+    starts = np.unique(np.searchsorted(samples.person, samples.person[::PIECE]))[1:]
+    for piece in map(Samples, *(np.split(values, starts) for values in (samples.person, samples.time, samples.xy))):
+        yield resample(piece, origin)
 
 
 def seconds_at(tracks: Tracks, at: str | float | None) -> float:
@@ -49,3 +60,27 @@ def without_strays(tracks: Tracks) -> Samples:
     """The samples for steps that count from the first one, which a stray time would put out of step with the rest."""
     first, last = tracked_span(tracks.table)
     return tracks.samples().between(first - STRAY, last + STRAY)
+
+
+def telling_moment(tracks: Tracks, person: int | None) -> float:
+    """When most people have both a history and a future to show; for one person, when most are round them."""
+    origin, samples, own = without_strays(tracks).time.min(), tracks.samples(), None
+    if person is not None:
+        rows = samples.person == person
+        own = resample(Samples(samples.person[rows], samples.time[rows], samples.xy[rows]), origin)
+    step, worth = map(np.concatenate, zip(*(_worth(grid, own) for grid in grids(samples, origin)), strict=True))
+    steps = np.unique(step)
+    return float(origin + STEP * steps[np.bincount(steps.searchsorted(step), worth).argmax()])
+
+
+def _worth(grid: Grid, own: Grid | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's step, and how much it would add to a picture of everyone or of the person whose grid is `own`."""
+    rows = np.arange(len(grid.step))
+    before = rows - np.searchsorted(grid.track, grid.track)
+    if own is None:
+        after = np.searchsorted(grid.track, grid.track, side="right") - 1 - rows
+        worth = (np.minimum(before, OBSERVED - 1) + 0.1) * (np.minimum(after, HORIZON) + 0.1)
+        return grid.step, worth * np.isfinite(grid.ready)
+    match = own.step.searchsorted(grid.step).clip(max=len(own.step) - 1)
+    near = np.nan_to_num(np.exp(-np.hypot(*(grid.live - own.live[match]).T))) * (own.step[match] == grid.step)
+    return grid.step, near * (1 + np.minimum(before, 3))

@@ -17,7 +17,7 @@ from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import HORIZON, STEP
 from pedcast.scenes.windows import cut
 from pedcast.tasks.memory import remember
-from pedcast.tasks.moments import LOOK_BACK, seconds_at, window_at, without_strays
+from pedcast.tasks.moments import LOOK_BACK, seconds_at, telling_moment, window_at
 from pedcast.tasks.saving import PICTURES, check_output
 from pedcast.tracks.cells import id_label
 from pedcast.tracks.plane import given_plane
@@ -53,7 +53,7 @@ def plot(
         raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds}.")
     canvas = _canvas(tracks, image, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
-    end = _telling_moment(tracks, number) if at is None else seconds_at(tracks, at)
+    end = telling_moment(tracks, number) if at is None else seconds_at(tracks, at)
     animated = output.suffix.lower() == ".gif"
     times = end - STEP * np.arange(int(seconds / STEP + 1e-6) if animated else 0, -1, -1)
     moments = {
@@ -93,22 +93,6 @@ def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bo
             time,
             Moment(window.batch, forecaster.forecast(window.batch, memory, window.time), future, window.person.numpy()),
         )
-
-
-def _telling_moment(tracks: Tracks, number: int | None) -> float:
-    """When most people have both a history and a future to show; for one person, when most are round them."""
-    samples = without_strays(tracks)
-    grid = resample(samples, samples.time.min())
-    rows, known = np.arange(len(grid.step)), np.isfinite(grid.ready)
-    before = rows - np.searchsorted(grid.track, grid.track)
-    after = np.searchsorted(grid.track, grid.track, side="right") - 1 - rows
-    worth = (np.minimum(before, 7) + 0.1) * (np.minimum(after, HORIZON) + 0.1) * known
-    steps, index = np.unique(grid.step, return_inverse=True)
-    if number is not None:
-        own = np.full((len(steps), 2), np.nan)
-        own[index[grid.person == number]] = grid.live[grid.person == number]
-        worth = np.nan_to_num(np.exp(-np.hypot(*(grid.live - own[index]).T))) * (1 + np.minimum(before, 3))
-    return float(grid.origin + STEP * steps[np.bincount(index, worth).argmax()])
 
 
 def _person(tracks: Tracks, person: str | int) -> int:
