@@ -154,6 +154,7 @@ models:
       learning_rate: 0.005
       clip: 1.0
       validate_every: 4
+      keep: lowest-loss # it is trained for whole windows, and the other rule judges people apart
       augmentation: *turned
 
 datasets:

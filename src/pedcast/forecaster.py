@@ -17,8 +17,7 @@ from pedcast.scenes.batch import Batch, observe
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.site import Site
 from pedcast.scenes.windows import recall
-
-MAX_COORDINATE = 1e9  # metres; map coordinates reach 2e7
+from pedcast.tracks.limits import MAX_COORDINATE
 
 
 class Forecaster:

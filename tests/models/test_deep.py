@@ -30,9 +30,9 @@ def test_an_lstm_trained_on_its_own_best_path_sees_the_gaussians_that_made_it():
 )
 def test_each_network_heeds_the_people_that_its_design_lets_it(name, near, far):
     forecaster = untrained(name)
-    crowd = walkers(*[(n, 70, 0.5 * np.cos(n), 0.5 * np.sin(n)) for n in range(6)])
+    crowd = walkers(*[(n, 3, 0.5 * np.cos(n), 0.5 * np.sin(n)) for n in range(6)])
     before = forecaster.predict(np.concatenate([THREE[:1], crowd])).best[0]
-    for other, heeded in (((0.5, 1, 0.4, 0.1), near), ((40, 0, 0, 0.3), far)):
+    for other, heeded in (((-0.5, -1.5, 0.4, 0.1), near), ((40, 0, 0, 0.3), far)):
         after = forecaster.predict(np.concatenate([THREE[:1], crowd, walkers(other)])).best[0]
         assert (abs(after - before).max() > 1e-5) == heeded
 

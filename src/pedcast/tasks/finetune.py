@@ -22,6 +22,7 @@ from pedcast.registry.versions import register_version
 from pedcast.scenes.splits import Recording, Split, split_in_time
 from pedcast.scenes.storage import data_hash
 from pedcast.scenes.windows import windows_of
+from pedcast.tasks.moments import without_strays
 from pedcast.tracks.read import as_recordings
 from pedcast.tracks.table import Tracks
 from pedcast.training.job import Job, run_job
@@ -63,7 +64,7 @@ def finetune(
     model, name = parent.model, parent.config["model"]
     if not model.size or "training" not in parent.config:
         raise UserError(f"{name} has no trained weights to fine-tune. Start from a trained model.")
-    everyone = [one.samples() for one in as_recordings(tracks)]
+    everyone = [without_strays(one) for one in as_recordings(tracks)]
     split = split_in_time(
         [Recording(windows_of(one, model.needs, model.vision, "partial"), one, one.last_fifth()) for one in everyone]
     )

@@ -47,7 +47,7 @@ def predict_in_parts(
     ids, anyone = tracks.table["id"].cat.categories.to_numpy(object), False
     for windows, memory in (_every_step if every_step else _one_step)(samples, now, own):
         anyone |= len(windows) > 0
-        for part in windows.chunks():
+        for part in windows.chunks(forecaster.model.at_once):
             forecast = forecaster.forecast(part.batch, memory if own else given, part.time if own else None)
             people, seconds = ids[part.person.numpy()], part.time.numpy()
             yield Forecasts(people, seconds, forecast, tracks.clock, tracks.plane, tracks.name)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pedcast.errors import UserError
 from pedcast.evaluation.intervals import groups, margin
-from pedcast.evaluation.metrics import average, measure_rows
+from pedcast.evaluation.metrics import ERRORS, average, measure_rows
 from pedcast.forecaster import Forecaster, Reference
 from pedcast.protocol import STEP
 from pedcast.scenes.ovd import Vision
@@ -23,7 +23,6 @@ from pedcast.tracks.resample import Samples
 from pedcast.tracks.table import Tracks
 
 BASELINE = "constant-velocity"
-ERRORS = ("min_ade", "min_fde", "ade", "fde")
 log = logging.getLogger(__name__)
 
 

@@ -11,12 +11,13 @@ import torch
 from numpy.typing import ArrayLike
 
 from pedcast.errors import UserError
-from pedcast.forecaster import MAX_COORDINATE, Forecaster, Reference
+from pedcast.forecaster import Forecaster, Reference
 from pedcast.scenes.site import Site
 from pedcast.tasks.moments import LOOK_BACK, window_at
 from pedcast.tasks.output import Forecasts
 from pedcast.tracks.cells import NO_ID, id_label, id_order
 from pedcast.tracks.clock import Clock
+from pedcast.tracks.limits import MAX_COORDINATE, MAX_TIME
 from pedcast.tracks.plane import Plane
 from pedcast.tracks.resample import MAX_GAP, Samples, resample
 
@@ -142,7 +143,7 @@ class Stream:
                 raise ValueError(f"got the shape {xy.shape} for {len(labels)} ids")
         except (TypeError, ValueError) as error:
             raise UserError(f"Each id needs a position of two numbers: {error}.") from error
-        if not (abs(time) < 1e11 and (np.abs(xy) < MAX_COORDINATE).all()):
+        if not (abs(time) < MAX_TIME and (np.abs(xy) < MAX_COORDINATE).all()):
             raise UserError("A time or a position is not a finite, ordinary number.")
         if len(labels) > (most := self.forecaster.model.most_people) or len(set(labels)) < len(labels):
             raise UserError(f"A frame may name each id once, and up to {most:,} of them.")
