@@ -9,8 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from pedcast.errors import UserError
-from pedcast.files import atomic
+from pedcast.files import atomic, damaged
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.windows import LABELS, Need, Windows, bare
@@ -30,7 +29,7 @@ def load_tensors(path: Path, skip: tuple[str, ...] = ()) -> tuple[dict[str, Tens
             tensors = {name: file.get_tensor(name).clone() for name in file.keys() if not name.startswith(skip)}  # noqa: SIM118
             return tensors, (file.metadata() or {}).get("note", "")
     except (SafetensorError, FileNotFoundError) as error:
-        raise UserError(f"{path} is missing or damaged ({error}). Restore it, or make it again: dvc repro.") from error
+        raise damaged(path, error) from error
 
 
 def data_hash(windows: Windows) -> str:
