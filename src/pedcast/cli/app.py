@@ -1,5 +1,6 @@
 """The `pedcast` command."""
 
+import errno
 import logging
 import os
 import sys
@@ -22,6 +23,11 @@ for group in (tracks.app, stages.app, sweep.app, registry.app):
     app.add_typer(group)
 app.add_typer(registry.models, name="models")
 
+CURES = {
+    (errno.ENOSPC, errno.EDQUOT, errno.EFBIG): "Free some space, here and in the temporary folder, and run it again.",
+    (errno.EACCES, errno.EROFS): "Check the permissions there, or work in a folder that you may write to.",
+}
+
 
 def _run_local_source() -> None:
     """A DVC stage runs the source beside it, which for a queued experiment is a snapshot and not what is installed."""
@@ -42,4 +48,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
         say(f"Error: {error}")
+        for codes, cure in CURES.items():
+            # By its words, since libraries pass the system's error on inside their own.
+            if any(os.strerror(code) in str(error) for code in codes):
+                say(cure)
         sys.exit(getattr(error, "exit_code", 1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pedcast.files import read_json
+from pedcast.files import damaged, read_json
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.storage import save_recording
@@ -13,8 +13,12 @@ from pedcast.tracks.resample import Samples
 
 def graphs(params: Params) -> None:
     folder, vision = params.layout.folder("tracks"), params.checked_vision()
+    try:
+        tracks = pd.read_parquet(folder / "tracks.parquet")
+    except (ValueError, OSError) as error:
+        raise damaged(folder / "tracks.parquet", error) from error
     cuts = read_json(folder / "validation_from.json")
-    for name, table in pd.read_parquet(folder / "tracks.parquet").groupby("recording", observed=True):
+    for name, table in tracks.groupby("recording", observed=True):
         person = pd.factorize(table["id"])[0].astype(np.int64)
         samples = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy())
         windows = windows_of(samples, ("edges", "recalled"), vision)
