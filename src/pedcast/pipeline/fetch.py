@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pedcast.errors import UserError
-from pedcast.files import atomic
+from pedcast.files import SCRATCH, atomic
 from pedcast.pipeline.params import Params
 from pedcast.project import root
 from pedcast.tracks.simulate import simulate_crowd
@@ -18,6 +18,7 @@ from pedcast.tracks.sources.fetch import fetch_files, fetch_originals
 def fetch(params: Params) -> None:
     data, target = params.data, params.layout.folder("raw")
     target.mkdir(parents=True, exist_ok=True)
+    _discard_scratch(target)
     # Git ignores the user's own files, so the temporary copy that an experiment runs in does not have them.
     if (own := root() / params.layout.folder("own")).is_dir():
         shutil.copytree(own, target, copy_function=_copy_if_changed, dirs_exist_ok=True)
@@ -35,7 +36,14 @@ def fetch(params: Params) -> None:
 
 
 def originals(params: Params) -> None:
-    fetch_originals(params.data.sources, params.layout.folder("originals"))
+    _discard_scratch(target := params.layout.folder("originals"))
+    fetch_originals(params.data.sources, target)
+
+
+def _discard_scratch(folder: Path) -> None:
+    """Remove what a killed fetch left. DVC empties the other stages' folders, but not this one."""
+    for leftover in folder.rglob(f"{SCRATCH}*"):
+        leftover.unlink(missing_ok=True)
 
 
 def _copy_if_changed(source: str, target: str) -> None:
