@@ -211,9 +211,42 @@ def test_large_and_unreadable_archives_are_passed_over(sources, zenodo, target):
 
 @pytest.mark.parametrize("key", ["bomb.zip", "bomb.tar.gz"])
 def test_an_archive_member_is_read_only_up_to_the_cap(key, tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MEMBER_CAP", 100)
-    fill(tmp_path, pack(key, {"eth.txt": bytes(10_000)}))
-    assert list(archives.members(tmp_path / key, bool)) == [("eth.txt", bytes(100))]
+    monkeypatch.setattr(archives, "MEMBER_CAP", 1 << 18)
+    fill(tmp_path, pack(key, {"eth.txt": bytes(1 << 20)}))
+    assert list(archives.members(tmp_path / key, bool)) == [("eth.txt", bytes(1 << 18))]
+
+
+@pytest.mark.parametrize(
+    ("key", "padding"),
+    [
+        ("many.zip", {f"{number}/eth.txt": bytes(1 << 20) for number in range(5)}),
+        ("skipped.tar.gz", {"video": bytes(5 << 20)}),
+        ("named.tar.gz", {"n" * (2 << 20): b""}),
+    ],
+)
+def test_an_archive_that_expands_hugely_is_given_up(key, padding, sources, zenodo, target, monkeypatch):
+    monkeypatch.setattr(archives, "MEMBER_CAP", 1 << 20)
+    monkeypatch.setattr(archives, "ARCHIVE_CAP", 4 << 20)
+    zenodo.publish(pack(key, padding | FILES))
+    with pytest.raises(Unreachable, match=f"{key}: expands to over"):
+        fetch_files(PINS, target, replace(sources, github=None), None)
+
+
+def test_a_zip_whose_expansion_cannot_be_bounded_is_not_read(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("eth.txt", ETH)
+    with pytest.raises(archives.SourceError, match="deflate"):
+        list(archives.members(tmp_path / "bomb.zip", bool))
+
+
+@pytest.mark.parametrize("packing", ["", "gz", "bz2", "xz"])
+def test_a_tar_is_read_however_it_is_packed_and_its_links_are_not_followed(packing, tmp_path):
+    fill(tmp_path, {"eth.txt": ETH})
+    (tmp_path / "link.txt").symlink_to(tmp_path / "eth.txt")
+    with tarfile.open(tmp_path / "archive", f"w:{packing}") as archive:
+        for name in ("link.txt", "eth.txt"):
+            archive.add(tmp_path / name, name)
+    assert list(archives.members(tmp_path / "archive", bool)) == [("eth.txt", ETH)]
 
 
 @pytest.mark.parametrize("path", [RECORD, content_path("eth.txt")])
