@@ -3,14 +3,17 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from pedcast.files import read_json, short_hash
-from pedcast.models.folder import CONFIG, HISTORY, SCORES, fingerprint, read_config
+from pedcast.files import SCRATCH, read_json, short_hash
+from pedcast.models.folder import CONFIG, HISTORY, SCORES, WEIGHTS, fingerprint, read_config
 from pedcast.registry.store import Store, every_page
+from pedcast.registry.whole import check_whole
+from pedcast.registry.writers import this_writer
 
 PREFIXES = {"test": "", "validation": "val_", "start": "start_val_"}
 STEP_ERROR = "error_step_"
@@ -27,6 +30,9 @@ class SweepRun:
 def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: SweepRun | None = None) -> str:
     """Log a model's folder, finished or still training, and its folder of scores. Returns the run's id."""
     config, history, finished = read_config(folder), read_json(folder / HISTORY), fingerprint(folder)
+    parts = read_json(scores / SCORES) if scores else {}
+    if finished:
+        check_whole(folder, WEIGHTS)
     if sweep:  # it never shares a run with the pipeline, whose runs are registered, even if the weights are the same
         history["job"], finished = sweep.key, short_hash([sweep.key, finished])
     experiment = store.experiment(config["dataset"] + " sweeps" * bool(sweep))  # hundreds would bury the pipeline's
@@ -34,29 +40,32 @@ def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: Sw
     opened = [run for run in store.runs([experiment], job=history["job"]) if "pedcast.fingerprint" not in run.data.tags]
     if logged and opened:  # training again gave the very same weights
         store.client.delete_run(opened[0].info.run_id)
-    run = (logged + opened)[0] if logged or opened else _open_run(store, experiment, config, history, sweep=sweep)
+    run = logged[0] if logged else _open_run(store, opened, experiment, config, history, sweep=sweep)
     tags, run_id = run.data.tags, run.info.run_id
 
-    if new := history["epochs"][int(tags.get("pedcast.epochs", 0)) :]:
-        points = [(f"curve/{key}", x, int(e["epoch"])) for e in new for key, x in e.items() if key != "epoch"]
-        _log(store, run_id, points, epochs=str(len(history["epochs"])))
+    # MLflow drops a point that it already has, time and all, so these times make it harmless to log a curve again.
+    times = list(accumulate((int(1000 * e["seconds"]) for e in history["epochs"]), initial=run.info.start_time))
+    if new := list(zip(history["epochs"], times[1:], strict=True))[int(tags.get("pedcast.epochs", 0)) :]:
+        curves = [Metric(f"curve/{k}", x, at, int(e["epoch"])) for e, at in new for k, x in e.items() if k != "epoch"]
+        store.client.log_batch(run_id, curves)
+        _log(store, run_id, [], epochs=str(len(history["epochs"])))
     if finished and not logged:
         _log(store, run_id, [("training_seconds", sum(epoch["seconds"] for epoch in history["epochs"]), 0)])
         for file in (CONFIG, HISTORY):
             store.client.log_artifact(run_id, str(folder / file))
         store.client.set_terminated(run_id)
         _log(store, run_id, [], fingerprint=finished)
-    if scores:
-        parts = read_json(scores / SCORES)
-        if tags.get("pedcast.scores") != short_hash(parts):
-            store.client.log_artifacts(run_id, str(scores))
-            points = [
-                point
-                for part, prefix in PREFIXES.items()
-                for row, values in parts.get(part, {}).items()
-                for point in _points(values, prefix + "site_" * row.endswith("+site"))
-            ]
-            _log(store, run_id, points, scores=short_hash(parts))
+    if scores and tags.get("pedcast.scores") != short_hash(parts):
+        for path in scores.iterdir():
+            if path.is_file() and not path.name.startswith(SCRATCH):
+                store.client.log_artifact(run_id, str(path))
+        points = [
+            point
+            for part, prefix in PREFIXES.items()
+            for row, values in parts.get(part, {}).items()
+            for point in _points(values, prefix + "site_" * row.endswith("+site"))
+        ]
+        _log(store, run_id, points, scores=short_hash(parts))
     return run_id
 
 
@@ -66,8 +75,8 @@ def log_summary(store: Store, row: str, average: Mapping[str, float], folders: l
     experiment = store.experiment(config["dataset"])
     config = {name: value for name, value in config.items() if name != "data"} | {"model": row, "split": "average"}
     found = store.runs([experiment], summary=members)
-    run = found[0] if found else _open_run(store, experiment, config, read_json(folders[0] / HISTORY), members)
-    if run.data.tags.get("pedcast.scores") != short_hash(average):
+    if not found or found[0].data.tags.get("pedcast.scores") != short_hash(average):
+        run = _open_run(store, found, experiment, config, read_json(folders[0] / HISTORY), members)
         for figure in figures:
             store.client.log_artifact(run.info.run_id, str(figure))
         store.client.set_terminated(run.info.run_id)
@@ -94,20 +103,28 @@ def moment(milliseconds: int) -> str:
 
 def _open_run(
     store: Store,
+    found: list[Run],
     experiment: str,
     config: dict,
     history: dict,
     summary: str | None = None,
     sweep: SweepRun | None = None,
 ) -> Run:
+    """A run that this process answers for: the first of those `found`, however it was left, or a new one."""
     tags = {"pedcast.kind": "summary" if summary else "training", "pedcast.device": history["device"]}
+    tags |= {"pedcast.writer": (writer := this_writer(store.writers))}
     tags |= {"pedcast.summary": summary} if summary else {"pedcast.job": history["job"]}
     tags |= {"mlflow.source.git.commit": history["commit"]} if history["commit"] else {}
     name = f"{config['model']} {'fine-tuned' if config['parent'] else config['split']}"
     if sweep:
         name, tags = sweep.name, tags | {"pedcast.kind": "sweep", "pedcast.study": sweep.study}
-    run = store.client.create_run(experiment, tags=tags, run_name=name)
-    store.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in _flat(config).items()])
+    run = found[0] if found else store.client.create_run(experiment, tags=tags, run_name=name)
+    if run.data.tags.get("pedcast.writer") != writer:
+        _log(store, run.info.run_id, [], writer=writer)
+    if run.info.status != "RUNNING":
+        store.client.update_run(run.info.run_id, "RUNNING")
+    if not run.data.params:
+        store.client.log_batch(run.info.run_id, params=[Param(key, str(value)) for key, value in _flat(config).items()])
     return run
 
 

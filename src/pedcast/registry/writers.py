@@ -1,0 +1,37 @@
+"""Telling a run whose process has died from one that is still at work.
+
+A process that logs to a run tags it with a name, and holds a lock of that name, which the system frees however the
+process ends. Only a free lock in this project proves a death, so the runs of other machines are never touched.
+"""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+_held: dict[tuple[Path, int], BaseFileLock] = {}
+
+
+def this_writer(folder: Path) -> str:
+    """This process's name among the writers in `folder`."""
+    key = folder, os.getpid()
+    if key not in _held:
+        # A folder each, since some systems remove a lock's file when it is released.
+        (own := folder / secrets.token_hex(8)).mkdir(parents=True)
+        (lock := FileLock(own / "lock", thread_local=False)).acquire()
+        _held[key] = lock
+    return Path(_held[key].lock_file).parent.name
+
+
+def dead_writers(folder: Path) -> Iterator[str]:
+    """The names of the writers that have ended. Each is forgotten once the caller has dealt with it."""
+    for other in folder.glob("*/"):
+        with suppress(Timeout, PermissionError):  # it is alive, or another user's
+            with FileLock(other / "lock", timeout=0):
+                pass
+            yield other.name
+            shutil.rmtree(other, ignore_errors=True)
