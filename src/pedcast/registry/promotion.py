@@ -5,6 +5,7 @@ import json
 import math
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,9 +22,24 @@ from pedcast.evaluation.metrics import average, measure
 from pedcast.models.folder import MARKS, VALIDATION
 from pedcast.models.saved import Saved, load_model
 from pedcast.registry.store import Store
-from pedcast.registry.versions import CHAMPION, EVENT, champion, events, fetch_model, fetch_validation, find, versions
+from pedcast.registry.versions import (
+    CHAMPION,
+    CLAIM,
+    EVENT,
+    champion,
+    champion_of,
+    events,
+    fetch_model,
+    fetch_validation,
+    find,
+    recorded,
+    unrecorded,
+    versions,
+)
 from pedcast.scenes.storage import data_hash, load_tensors, load_windows
 from pedcast.scenes.windows import Windows
+
+CONTEST = 1.0  # seconds that a claim on a shared store stands open to a later one
 
 
 @dataclass(frozen=True)
@@ -88,6 +104,8 @@ def crown_best(store: Store, name: str, metric: str) -> dict[str, Any] | None:
         try:
             saved = _load(store, version)
         except UserError as error:
+            if not isinstance(error.__cause__, UserError):  # a full disk or a lost server says nothing of the version
+                raise
             print(error, file=sys.stderr)
             continue
         if not saved.has_seen(exam.marks) and math.isfinite(score := exam.score(saved, metric)):
@@ -101,16 +119,39 @@ def crown_best(store: Store, name: str, metric: str) -> dict[str, Any] | None:
 
 
 def _crown(store: Store, version: ModelVersion, holder: str | None, action: str, why: dict[str, Any]) -> dict[str, Any]:
+    """Move the alias and record it. MLflow has no transactions, so a claim comes first and stands in for the record."""
     name, now = version.name, datetime.now(UTC).isoformat(timespec="seconds")
     event = {"time": now, "user": getpass.getuser(), "action": action, "version": int(version.version)}
     event |= {"replaced": holder and int(holder)} | {key: value for key, value in why.items() if value != ""}
-    if len(record := json.dumps(event)) > 4000:
+    if len(json.dumps(event)) > 4000:
         raise UserError("The note is too long to keep. Shorten it to a few sentences.")
-    if champion(store, name) != holder:
-        raise UserError(f"Someone else changed the champion of {name} meanwhile. Try again.")
+    number = _claim(store, name, holder, event)
     store.client.set_registered_model_alias(name, CHAMPION, version.version)
-    store.client.set_registered_model_tag(name, f"{EVENT}{len(events(store, name)) + 1:05}", record)
+    # Counted afresh, so that a process that stalled here overwrites no record of another machine's.
+    if event not in (known := recorded(store.client.get_registered_model(name)))[number - 1 :]:
+        _record(store, name, len(known) + 1, event)
     return event
+
+
+def _claim(store: Store, name: str, holder: str | None, event: dict[str, Any]) -> int:
+    """Announce a change of champion, and give its number if nobody else makes one meanwhile."""
+    model = store.client.get_registered_model(name)
+    if champion_of(model) == holder:
+        number = len(recorded(model)) + 1
+        for earlier in unrecorded(model):
+            _record(store, name, number, earlier)
+            number += 1
+        store.client.set_registered_model_tag(name, CLAIM, claim := json.dumps([number, event]))
+        if store.artifacts is None:  # no lock reaches other machines, so of two claims at once the later wins
+            time.sleep(CONTEST)
+        model = store.client.get_registered_model(name)
+        if (model.tags[CLAIM], champion_of(model), len(recorded(model)) + 1) == (claim, holder, number):
+            return number
+    raise UserError(f"Someone else changed the champion of {name} meanwhile. Try again.")
+
+
+def _record(store: Store, name: str, number: int, event: dict[str, Any]) -> None:
+    store.client.set_registered_model_tag(name, f"{EVENT}{number:05}", json.dumps(event))
 
 
 @contextmanager

@@ -4,38 +4,37 @@ import json
 import re
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mlflow.artifacts import download_artifacts
+from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from pedcast.errors import UserError
-from pedcast.models.folder import CONFIG, MARKS, VALIDATION, fingerprint, read_config
+from pedcast.models.folder import MARKS, PORTABLE, VALIDATION, WEIGHTS, fingerprint, read_config
 from pedcast.registry.runs import moment
 from pedcast.registry.store import Store, every_page, open_store
+from pedcast.registry.whole import check_whole
 
 CHAMPION = "champion"
 EVENT = "pedcast.event."  # followed by a number: the tags of a registered model that record its promotions
+CLAIM = "pedcast.claim"  # the tag that holds the latest change of champion to be begun, with its number
 FOLDER = "artifacts/model"  # where a pyfunc keeps the model's own folder
+MEND = "With the model on disk, pedcast register (or the pedcast finetune that made it) stores it again."
 
 
 def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str, bool]:
     """The registered name and version of a finished model, and whether this call made it."""
     config, mark = read_config(folder), fingerprint(folder)
+    check_whole(folder, WEIGHTS, MARKS, VALIDATION)
     name = f"{config['dataset']}-{config['split']}"
     if found := store.client.search_model_versions(f"name = '{name}' AND tags.`pedcast.fingerprint` = '{mark}'"):
+        if found[0].run_id == run_id and not _is_stored(store, folder, run_id):
+            _upload(store, folder, run_id)
         return name, str(found[0].version), False
-
-    # MLflow warns that it cannot infer a signature, which it is given outright.
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
-        from pedcast.registry.pyfunc import save_pyfunc
-
-        save_pyfunc(folder, Path(scratch, "model"))
-        store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
-    # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
-    for file in (VALIDATION, MARKS):
-        store.client.log_artifact(run_id, str(folder / file), "validation")
+    _upload(store, folder, run_id)
     if not store.client.search_registered_models(f"name = '{name}'"):
         store.client.create_registered_model(name)
     tags = {"pedcast.fingerprint": mark, "model": config["model"], "validation_data": config["data"]["validation"]}
@@ -71,13 +70,18 @@ def find(store: Store, name: str, which: str) -> ModelVersion:
 def fetch_model(store: Store, version: ModelVersion, scratch: Path) -> Path:
     """Copy a version's own folder, without the code that its pyfunc carries, under `scratch`."""
     source = store.client.get_model_version_download_uri(version.name, version.version)
-    return _fetch(store, f"{source}/{FOLDER}", scratch, CONFIG)
+    with _fetch(store, version, f"{source}/{FOLDER}", scratch) as folder:
+        read_config(folder)
+        check_whole(folder, WEIGHTS, MARKS)
+    return folder
 
 
 def fetch_validation(store: Store, version: ModelVersion, scratch: Path) -> Path:
     """Copy the folder with a version's validation windows and marks under `scratch`."""
     source = store.client.get_model_version_download_uri(version.name, version.version)
-    return _fetch(store, f"{source.removesuffix('/model')}/validation", scratch, VALIDATION)
+    with _fetch(store, version, f"{source.removesuffix('/model')}/validation", scratch) as folder:
+        check_whole(folder, VALIDATION, MARKS)
+    return folder
 
 
 def download(reference: str, scratch: Path) -> Path:
@@ -89,14 +93,29 @@ def download(reference: str, scratch: Path) -> Path:
 
 
 def champion(store: Store, name: str) -> str | None:
-    version = store.client.get_registered_model(name).aliases.get(CHAMPION)
+    return champion_of(store.client.get_registered_model(name))
+
+
+def champion_of(model: RegisteredModel) -> str | None:
+    version = model.aliases.get(CHAMPION)
     return None if version is None else str(version)
 
 
 def events(store: Store, name: str) -> list[dict[str, Any]]:
     """Who replaced whom as champion and why, oldest first."""
-    tags = store.client.get_registered_model(name).tags
-    return [json.loads(tags[key]) for key in sorted(tags) if key.startswith(EVENT)]
+    model = store.client.get_registered_model(name)
+    return recorded(model) + unrecorded(model)
+
+
+def recorded(model: RegisteredModel) -> list[dict[str, Any]]:
+    return [json.loads(model.tags[key]) for key in sorted(model.tags) if key.startswith(EVENT)]
+
+
+def unrecorded(model: RegisteredModel) -> list[dict[str, Any]]:
+    """The change, if any, whose process moved the alias and was killed before it wrote the record."""
+    number, event = json.loads(model.tags.get(CLAIM, "[0, null]"))
+    moved = number > len(recorded(model)) and str(event["version"]) == champion_of(model)
+    return [event] if moved else []
 
 
 def list_models(store: Store) -> list[dict[str, Any]]:
@@ -115,6 +134,25 @@ def show_model(store: Store, name: str) -> dict[str, Any]:
     return {"name": name, CHAMPION: best and int(best), "versions": rows, "history": events(store, name)}
 
 
+def _upload(store: Store, folder: Path, run_id: str) -> None:
+    # MLflow warns that it cannot infer a signature, which it is given outright.
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
+        from pedcast.registry.pyfunc import save_pyfunc
+
+        save_pyfunc(folder, Path(scratch, "model"))
+        store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
+    # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
+    for file in (VALIDATION, MARKS):
+        store.client.log_artifact(run_id, str(folder / file), "validation")
+
+
+def _is_stored(store: Store, folder: Path, run_id: str) -> bool:
+    """Whether the run still has the model's files, each at its full length."""
+    places = {f"model/{FOLDER}": PORTABLE, "validation": (VALIDATION, MARKS)}
+    sizes = {file.path: file.file_size for place in places for file in store.client.list_artifacts(run_id, place)}
+    return all(sizes.get(f"{at}/{file}") == (folder / file).stat().st_size for at in places for file in places[at])
+
+
 def _about(store: Store, version: ModelVersion) -> dict[str, Any]:
     metrics = store.client.get_run(version.run_id).data.metrics if version.run_id else {}
     return (
@@ -124,8 +162,15 @@ def _about(store: Store, version: ModelVersion) -> dict[str, Any]:
     )
 
 
-def _fetch(store: Store, uri: str, scratch: Path, expected: str) -> Path:
+@contextmanager
+def _fetch(store: Store, version: ModelVersion, uri: str, scratch: Path) -> Iterator[Path]:
+    """Yield a copy of a stored folder. What the block finds wrong with it is said of the version, not of the copy."""
+    reference = f"models:/{version.name}/{version.version}"
+    if not list_artifacts(uri, tracking_uri=store.uri):
+        raise UserError(f"The store has lost the files of {reference} at {uri}. {MEND}")
     folder = Path(download_artifacts(uri, dst_path=tempfile.mkdtemp(dir=scratch), tracking_uri=store.uri))
-    if not (folder / expected).is_file():
-        raise UserError(f"The store has no {expected} at {uri}.")
-    return folder
+    try:
+        yield folder
+    except UserError as error:
+        told = str(error).replace(str(folder), reference)
+        raise UserError(f"{told} {MEND}" if error.__cause__ else told) from error
