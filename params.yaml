@@ -151,7 +151,7 @@ models:
       batch_size: 16
       balance: 0.5
       windows: all
-      learning_rate: 0.005
+      learning_rate: 0.002
       clip: 1.0
       validate_every: 4
       keep: lowest-loss # it is trained for whole windows, and the other rule judges people apart
