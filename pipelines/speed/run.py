@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import chdir, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -124,14 +125,18 @@ def http() -> Iterator[Row]:
                 requests.get(f"http://{address}/ping", timeout=60)
                 break
             time.sleep(0.2)
-        for name in ("small.json", "large.json"):
-            about, body, times = made(name), json.loads(Path(name).read_bytes()), []
+        for name, paths in product(("small.json", "large.json"), (20, 0)):
+            about, body, times = made(name), json.loads(Path(name).read_bytes()) | {"params": {"paths": paths}}, []
             for _ in range(9):
                 started = time.perf_counter()
                 requests.post(f"http://{address}/invocations", json=body, timeout=60).raise_for_status()
                 times.append(time.perf_counter() - started)
             memory = max(child.memory_info().rss for child in server.children(recursive=True)) / 2**20
-            yield "a request", about, {"seconds": statistics.median(times), "peak_mb": memory}
+            yield (
+                f"a request for the best path and {paths} others",
+                about,
+                {"seconds": statistics.median(times), "peak_mb": memory},
+            )
     finally:
         for running in (*server.children(recursive=True), server):
             running.kill()

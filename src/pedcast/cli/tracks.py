@@ -13,7 +13,7 @@ from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, reads_trac
 from pedcast.protocol import PATHS, STEP
 
 app = Typer()
-REFERENCE = "A model's folder, models:/NAME@champion, or constant-velocity; by default the shipped ov-modes."
+REFERENCE = "A model's folder, models:/NAME@champion, or a name such as kalman; by default the shipped ov-modes."
 File = Annotated[Path, Argument(help="A file of tracks.")]
 Files = Annotated[list[Path], Argument(help="Files of tracks, one recording each.")]
 Model = Annotated[str | None, Option("--model", "-m", help=REFERENCE)]

@@ -21,6 +21,7 @@ from mlflow.types.schema import AnyType
 from pedcast.errors import UserError
 from pedcast.forecaster import Forecaster
 from pedcast.models.folder import PORTABLE
+from pedcast.protocol import PATHS
 from pedcast.tasks.output import column_names
 from pedcast.tasks.predict import predict
 from pedcast.tracks.read import read_tracks
@@ -50,7 +51,8 @@ class TrackModel(PythonModel):
         try:
             at = params.get("at") or None
             tracks = read_tracks(pd.DataFrame(model_input))
-            return predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True)).table()
+            forecasts = predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True))
+            return forecasts.table(params.get("paths", PATHS))
         except UserError as error:
             raise MlflowException(str(error), BAD_REQUEST) from None
 
@@ -60,7 +62,8 @@ def save_pyfunc(folder: Path, target: Path) -> None:
     inputs = Schema([ColSpec(AnyType(), "id"), *(ColSpec(AnyType(), name) for name in ("time", "x", "y"))])
     kinds = {"id": "string", "step": "long"}
     outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time")])
-    options = ParamSchema([ParamSpec("at", "string", ""), ParamSpec("site_memory", "boolean", True)])
+    given = (("at", "string", ""), ("site_memory", "boolean", True), ("paths", "long", PATHS))
+    options = ParamSchema([ParamSpec(*option) for option in given])
     with tempfile.TemporaryDirectory() as name:
         script, model, code = (Path(name, part) for part in ("track_model.py", "model", "carried"))
         script.write_text(SCRIPT)
