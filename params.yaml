@@ -86,21 +86,13 @@ models:
   # The survey's methods, which pipelines/baselines runs. Any of them can also join run.models.
   linear: {}
   kalman:
-    training: &shallow
-      epochs: 5
-      steps_per_epoch: 40
-      batch_size: 256
-      balance: 1.0
-      windows: all
-      learning_rate: 0.05
-      validate_every: 5
+    training: {epochs: 5, steps_per_epoch: 40, batch_size: 256, balance: 1.0, windows: all, learning_rate: 0.05}
   imm:
-    training: *shallow
+    training: {epochs: 5, steps_per_epoch: 40, batch_size: 256, balance: 1.0, windows: all, learning_rate: 0.05}
   gaussian-process:
-    training: *shallow
+    training: {epochs: 5, steps_per_epoch: 40, batch_size: 256, balance: 1.0, windows: all, learning_rate: 0.05}
   markov:
-    training:
-      windows: partial
+    training: {windows: partial}
   social-force:
     training:
       epochs: 4
@@ -110,7 +102,6 @@ models:
       windows: all
       learning_rate: 0.1
       clip: 1.0
-      validate_every: 4
   lstm:
     training:
       epochs: 12
@@ -121,7 +112,7 @@ models:
       learning_rate: 0.006
       clip: 1.0
       validate_every: 6
-      augmentation: &turned {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
+      augmentation: {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
   social-lstm:
     training:
       epochs: 12
@@ -132,7 +123,7 @@ models:
       learning_rate: 0.006
       clip: 1.0
       validate_every: 6
-      augmentation: *turned
+      augmentation: {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
   social-gan:
     training:
       epochs: 12
@@ -143,7 +134,7 @@ models:
       learning_rate: 0.003
       clip: 1.5
       validate_every: 2
-      augmentation: *turned
+      augmentation: {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
   stgat:
     training:
       epochs: 12
@@ -155,7 +146,7 @@ models:
       clip: 1.0
       validate_every: 4
       keep: lowest-loss # it is trained for whole windows, and the other rule judges people apart
-      augmentation: *turned
+      augmentation: {rotate: true, mirror: true, scale: 0.4, jitter: 0.04}
 
 datasets:
   ethucy:

@@ -89,6 +89,7 @@ class Model(nn.Module):
     needs: ClassVar[frozenset[Need]] = frozenset()
     # True if a row holds all that its loss needs, so that a training batch can draw people and not whole windows.
     trains_on_people: ClassVar[bool] = False
+    recordable: ClassVar[bool] = False  # whether its loss on people asks a GPU nothing, so that a step can be replayed
     exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
     works_untrained: ClassVar[bool] = False  # whether it starts from sensible values, and so can be used by name
     most_people: ClassVar[int] = 100_000  # in view at once; far fewer for a model that joins all pairs

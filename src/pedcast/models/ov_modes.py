@@ -131,7 +131,7 @@ class OVModes(Model):
             self.require(not_negative="blocks final_weight best_weight")
 
     needs = frozenset({"others", "recalled"})
-    trains_on_people = exportable = True
+    trains_on_people = recordable = exportable = True
     ahead: Tensor
 
     def __init__(self, network: Network, vision: Vision) -> None:

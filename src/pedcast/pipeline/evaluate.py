@@ -10,7 +10,8 @@ from pedcast.forecaster import Forecaster
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
-from pedcast.scenes.splits import split_in_time
+from pedcast.scenes.splits import validation_part
+from pedcast.scenes.storage import load_recording
 from pedcast.scenes.windows import join_windows
 
 
@@ -18,7 +19,8 @@ def evaluate(params: Params, name: str, split: str) -> Path:
     params.job(name, split)
     forecaster, folder = Forecaster.load(params.layout.model(name, split)), params.layout.scores(name, split)
     model = forecaster.model
-    parts = {"validation": split_in_time(recordings(params, params.data.trained_on(split), model.needs)).validation}
+    one_by_one = (load_recording(params.layout.recording(one), model.needs) for one in params.data.trained_on(split))
+    parts = {"validation": validation_part(one_by_one)}
     if tested := params.data.splits[split]:
         parts["test"] = join_windows([recording.windows for recording in recordings(params, tested, model.needs)])
     scoring = params.data.scoring(split)

@@ -9,7 +9,7 @@ from pedcast.models.folder import SCORES, scored_as_it_is
 from pedcast.pipeline.params import Params
 from pedcast.project import Layout
 
-HEADLINE = ("min_ade", "min_fde", "ade", "fde")
+HEADLINE = ("min_ade", "min_fde", "ade", "fde", "min_ade_px", "min_fde_px")
 
 
 def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) -> Evaluated:
@@ -36,9 +36,8 @@ def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, 
     board, validation = leaderboard(evaluated), leaderboard(evaluated, "validation")
     title = f"Leaderboard: {params.dataset}{' (a simulated crowd)' * params.simulated}"
     shown, prefix = (board, "") if board else (validation, "val_")
-    names = [*HEADLINE, *(f"{name}_px" for name in HEADLINE[:2])]
     headline = {
-        row: {prefix + name: splits["average"][name] for name in names if name in splits["average"]}
+        row: {prefix + name: splits["average"][name] for name in HEADLINE if name in splits["average"]}
         for row, splits in shown.items()
     }
     write_json(folder / "leaderboard.json", board)

@@ -1,14 +1,12 @@
 """What a model sees: everyone in view in some windows, packed along one axis with no padding and no future."""
 
-from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
 
 import torch
 from torch import Tensor
 
-from pedcast.protocol import OBSERVED
+from pedcast.scenes.gaps import fill_gaps
 
 PAIRS_AT_ONCE = 50_000
 
@@ -144,37 +142,6 @@ def join(batches: Sequence[Batch]) -> Batch:
     tensors = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
     window = torch.repeat_interleave(torch.cat([batch.sizes() for batch in batches]))
     return Batch.from_tensors(tensors | {"window": window})
-
-
-def _filling(seen: list[int]) -> list[list[float]]:
-    """Weights that put each unseen step on the line through two seen ones: those round it, or the nearest two."""
-    rows = []
-    for step in range(OBSERVED):
-        later = min(max(bisect(seen, step), 1), len(seen) - 1)
-        a, b = seen[max(later - 1, 0)], seen[later]
-        share = (step - a) / (b - a) if b > a else 0
-        rows.append([(1 - share) * (other == a) + share * (other == b) for other in range(OBSERVED)])
-    return rows
-
-
-_BITS = 2 ** torch.arange(OBSERVED)
-_FILLINGS = torch.tensor(
-    [_filling([step for step in range(OBSERVED) if bits >> step & 1] or [0]) for bits in range(2**OBSERVED)],
-    dtype=torch.float64,
-)
-
-
-@cache
-def _tables(device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """Kept on each device, since copying there would make a training step wait."""
-    with torch.inference_mode(False):
-        return _BITS.to(device), _FILLINGS.to(device, dtype)
-
-
-def fill_gaps(history: Tensor, seen: Tensor) -> Tensor:
-    """(N, OBSERVED, 2) with the unseen steps filled in, by a table with a matrix for each pattern of seen steps."""
-    bits, table = (_BITS, _FILLINGS) if torch.compiler.is_exporting() else _tables(history.device, history.dtype)
-    return table.index_select(0, (seen * bits).sum(1)) @ torch.where(seen[..., None], history, 0)
 
 
 def observe(history: Tensor, window: Tensor) -> Batch:

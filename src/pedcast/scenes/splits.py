@@ -1,6 +1,6 @@
 """Cutting recordings in time into a training and a validation part that share no sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,20 +35,27 @@ class Split:
 
 
 def split_in_time(recordings: Sequence[Recording]) -> Split:
-    train, validation, marks, early, samples = [], [], [], [], []
+    train, marks, early, samples = [], [], [], []
     for recording in recordings:
         windows, boundary = recording.windows, recording.validation_from - TOLERANCE
         # A position between samples leans on the next one, so training stops at the last sample before the boundary.
         before = recording.samples.time < boundary
         last = recording.samples.time[before].max(initial=-np.inf) + TOLERANCE
         train.append(windows.where(windows.time + HORIZON * STEP <= last))
-        validation.append(windows.where(windows.time - (OBSERVED - 1) * STEP >= boundary))
         marks.append(marks_of(recording.samples))
         early.append(before)
         samples.append(recording.samples.between(-np.inf, last - TOLERANCE))
     mark, is_early = np.concatenate(marks), np.concatenate(early)
     used = Marks(np.unique(mark[is_early]), np.unique(mark[~is_early]))
-    return Split(join_windows(train), join_windows(validation).under("all"), used, samples)
+    return Split(join_windows(train), validation_part(recordings), used, samples)
+
+
+def validation_part(recordings: Iterable[Recording]) -> Windows:
+    late = [
+        one.windows.where(one.windows.time - (OBSERVED - 1) * STEP >= one.validation_from - TOLERANCE)
+        for one in recordings
+    ]
+    return join_windows(late).under("all")
 
 
 def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:

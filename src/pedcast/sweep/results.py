@@ -8,7 +8,7 @@ from typing import Any
 
 from pedcast.errors import UserError
 from pedcast.evaluation import metrics
-from pedcast.files import digest, read_json, write_json
+from pedcast.files import SCRATCH, digest, read_json, write_json
 from pedcast.models.folder import SCORES, scored_as_it_is
 from pedcast.project import Layout, root
 from pedcast.sweep.work import Outcome, write_files
@@ -34,7 +34,7 @@ def job_scores(dataset: str, key: str) -> dict[str, Any] | None:
 def save(dataset: str, outcome: Outcome) -> None:
     folder = job_folder(dataset, outcome.key)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder.parent) as scratch:
         new = Path(scratch, "new")
         write_json(new / SCORED / SCORES, {"metrics": _metrics_code()} | outcome.scores)
         write_files(new, outcome.files)

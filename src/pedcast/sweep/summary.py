@@ -8,15 +8,15 @@ from statistics import fmean, stdev
 from typing import Any
 
 from pedcast.evaluation.leaderboard import leaderboard
+from pedcast.evaluation.metrics import ERRORS
 from pedcast.sweep.grid import Variant, spelt
 from pedcast.sweep.results import job_scores
 from pedcast.tables import markdown
 
 Summary = list[dict[str, Any]]  # docs/sweeps.md describes it
-SHOWN = ("min_ade", "min_fde", "ade", "fde")
 KEPT = (
-    *SHOWN,
-    *("min_ade_stepwise", "min_fde_stepwise", "joint_ade", "joint_fde"),
+    *ERRORS,
+    *("min_ade_stepwise", "min_fde_stepwise", "joint_ade", "joint_fde", "min_ade_px", "min_fde_px"),
     *("collision_rate", "miss_rate", "coverage_50", "coverage_90", "parameters"),
 )
 
@@ -76,7 +76,7 @@ def _cells(parts: dict[str, Any]) -> dict[str, Any]:
     if not parts:
         return {"val_min_ade": "unfinished"}
     validation = parts["validation"]["average"]
-    shown = {name: parts["test"]["average"][name] for name in SHOWN if "test" in parts}
+    shown = {name: parts["test"]["average"][name] for name in ERRORS if "test" in parts}
     cells = {
         name: f"{one['mean']:.3f}" + ("" if one["std"] is None else f" ± {one['std']:.3f}")
         for name, one in (shown | {"val_min_ade": validation["min_ade"]}).items()

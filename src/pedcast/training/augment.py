@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from pedcast.protocol import OBSERVED
-from pedcast.scenes.batch import Batch, fill_gaps
+from pedcast.scenes.batch import Batch
+from pedcast.scenes.gaps import fill_gaps
 from pedcast.training.settings import Augmentation
 
 

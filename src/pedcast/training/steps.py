@@ -36,13 +36,12 @@ class Steps:
 
     def step(self, rows: Tensor, counts: Counts | None, may_record: bool = False) -> None:
         # Launching a step's hundreds of small kernels takes far longer than running them.
-        if not (self.device.type == "cuda" and counts is None and rows.shape[1] == self.settings.batch_size):
+        if not (self.device.type == "cuda" and self.model.recordable and rows.shape[1] == self.settings.batch_size):
             return self._descend(rows, counts)
         with torch.cuda.device(self.device):
             if self.recorded is None and may_record:
                 self.recorded = graph, given = torch.cuda.CUDAGraph(), rows.clone()
-                # Other threads, such as a sweep's, may use the GPU meanwhile.
-                with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
                     self._descend(given, None)
             if self.recorded is None:
                 return self._descend(rows, None)
@@ -55,7 +54,7 @@ class Steps:
         for part, loss_of in self.model.turns():
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):
                 loss = loss_of(batch, future)
-            weights = list(part.parameters())
+            weights = [weight for weight in part.parameters() if weight.requires_grad]
             part.zero_grad()
             loss.backward(inputs=weights)
             if self.settings.clip:

@@ -33,7 +33,7 @@ class GaussianProcess(Model):
         def __post_init__(self) -> None:
             self.require(positive="offset slope bend length noise")
 
-    trains_on_people = works_untrained = True
+    trains_on_people = recordable = works_untrained = True
 
     def __init__(self, network: Network, vision: Vision) -> None:
         super().__init__(network, vision)

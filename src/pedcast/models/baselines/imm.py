@@ -44,7 +44,7 @@ class IMM(Model):
         def __post_init__(self) -> None:
             self.require(positive="process measurement stay", shares="stay")
 
-    trains_on_people = works_untrained = True
+    trains_on_people = recordable = works_untrained = True
     dynamics: Tensor
     shake: Tensor
 

@@ -66,7 +66,7 @@ class Kalman(Model):
         def __post_init__(self) -> None:
             self.require(positive="process measurement")
 
-    trains_on_people = works_untrained = True
+    trains_on_people = recordable = works_untrained = True
     dynamics: Tensor
     shake: Tensor
 

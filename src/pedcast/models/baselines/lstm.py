@@ -32,7 +32,7 @@ class LSTM(Model):
         def __post_init__(self) -> None:
             self.require(positive="embedding hidden")
 
-    trains_on_people = True
+    trains_on_people = recordable = True
     at_once = 128
 
     def __init__(self, network: Network, vision: Vision, extra_inputs: int = 0) -> None:

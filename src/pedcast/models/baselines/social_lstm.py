@@ -24,7 +24,7 @@ class SocialLSTM(LSTM):
         def __post_init__(self) -> None:
             self.require(positive="embedding hidden cells reach")
 
-    trains_on_people = False
+    trains_on_people = recordable = False
     most_people = 10_000
 
     def __init__(self, network: Network, vision: Vision) -> None:
