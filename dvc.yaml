@@ -25,6 +25,7 @@ stages:
     deps:
       - data/tracks/${dataset}
       - src/pedcast/pipeline/graphs.py
+      - src/pedcast/protocol.py
       - src/pedcast/scenes
       - src/pedcast/tracks/resample.py
     params: [vision]
@@ -50,6 +51,7 @@ stages:
       - data/models/${dataset}/${item.model}/${item.split}
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
+      - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params: ["datasets.${dataset}"]
     outs: ["data/scores/${dataset}/${item.model}/${item.split}"]

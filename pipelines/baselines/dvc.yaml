@@ -35,6 +35,7 @@ stages:
       - data/models/${results}/${item.model}/${item.split}
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
+      - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params: ["datasets.${dataset}"]
     outs:
@@ -61,6 +62,8 @@ stages:
 
   register:
     wdir: ../..
-    cmd: pedcast register --params pipelines/baselines/params.yaml
+    cmd: # the default models first, or a baseline would become each split's first champion
+      - pedcast register
+      - pedcast register --params pipelines/baselines/params.yaml
     deps: ["data/reports/${results}/leaderboard.json"]
     always_changed: true

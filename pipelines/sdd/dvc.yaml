@@ -36,6 +36,7 @@ stages:
     deps:
       - data/tracks/${dataset}
       - src/pedcast/pipeline/graphs.py
+      - src/pedcast/protocol.py
       - src/pedcast/scenes
       - src/pedcast/tracks/resample.py
     params: [vision]
@@ -68,6 +69,7 @@ stages:
       - data/models/${dataset}/${item.model}/${item.split}
       - src/pedcast/evaluation
       - src/pedcast/forecaster.py
+      - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params:
       - pipelines/sdd/params.yaml: ["datasets.${dataset}"]

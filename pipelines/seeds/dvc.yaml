@@ -9,6 +9,6 @@ stages:
       - data/code/ethucy/ov-modes.json
       - data/models/ethucy/ov-modes
       - src/pedcast/evaluation/metrics.py
-    params: [vision, models.ov-modes]
+    params: [datasets.ethucy, run.splits, vision, models.ov-modes]
     outs:
       - data/reports/seeds/ov-modes.json: {cache: false}

@@ -7,7 +7,7 @@ stages:
       wdir: ../..
       cmd: pedcast sweep pipelines/studies/${item}.yaml --output data/scores/studies/${item}.json
       deps: ["pipelines/studies/${item}.yaml", data/graphs/ethucy, data/code/ethucy, src/pedcast/evaluation/metrics.py]
-      params: [seed, vision, models]
+      params: [datasets.ethucy, run.splits, seed, vision, models]
       outs:
         - data/scores/studies/${item}.json: {cache: false}
 

@@ -7,6 +7,7 @@ import pytest
 
 from pedcast import Forecaster, read_tracks
 from pedcast.evaluation.metrics import both_rules, measure
+from pedcast.pipeline.evaluate import scoring
 from pedcast.pipeline.params import load_params
 from pedcast.scenes.ovd import Vision
 from pedcast.scenes.splits import Recording, split_in_time
@@ -48,7 +49,7 @@ def test_stanford_drone_pools_its_2829_test_tracks(mirror):
     data = load_params(Path(__file__).parents[2] / "pipelines/sdd/params.yaml").data
     files = [mirror / "sdd" / data.file(name) for name in data.splits["test"]]
     test = join_windows([windows_of(read_tracks(file, **vars(data.reading)).samples(), (), Vision()) for file in files])
-    scores = both_rules(measure(Forecaster.load("constant-velocity").model, test), data.scoring("test")["test"])
+    scores = both_rules(measure(Forecaster.load("constant-velocity").model, test), scoring(data, "test")["test"])
 
     ratios = [line.split("\t") for line in (mirror / "sdd/H_SDD.txt").read_text().splitlines()]
     ratio, errors = {row[0].removesuffix(".jpg"): row[-1] for row in ratios if row[3] == "A"}, []

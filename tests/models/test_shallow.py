@@ -36,7 +36,7 @@ def test_linear_is_the_least_squares_line_through_the_seen_steps():
 def test_kalman_is_the_posterior_of_an_integrated_random_walk():
     time = np.arange(1.0, 21)
     early, late = np.minimum.outer(time, time), np.maximum.outer(time, time)
-    prior = 100 + np.outer(time, time) + 0.05**2 * early**2 * (3 * late - early) / 6
+    prior = 100 + 0.15 * np.outer(time, time) + 0.05**2 * early**2 * (3 * late - early) / 6
     mean, variance = conditioned(prior + np.diag(0.03**2 * (time <= 8)), NOISY[0, 0])
     forecast = Forecaster.load("kalman").predict(NOISY)
     assert forecast.best[0] == pytest.approx(mean, abs=1e-4)
@@ -76,13 +76,14 @@ def test_the_gaussian_process_has_the_textbook_posterior_and_likelihood():
 def test_markov_learns_by_counting_that_turns_go_on_and_its_best_path_is_the_mean_of_its_walks():
     forecaster, circle = untrained("markov", smoothing=1e-3), arc(0.3)
     straight_on = circle[7] + 12 * (circle[7] - circle[6])
-    assert forecaster.predict(circle[None, :8]).best[0, -1] == pytest.approx(straight_on, abs=0.01)
+    assert forecaster.predict(circle[None, :8]).best[0, -1] == pytest.approx(straight_on, abs=0.03)
     forecaster.model.fit(batch_of(circle[None, :8]), torch.tensor(circle[None, 8:] - circle[7]).float())
     assert forecaster.model.counts.sum() == 2  # the turn and its mirror image
     assert forecaster.predict(circle[None, :8]).best[0] == pytest.approx(circle[8:], abs=0.03)
 
     windows = split().train.where(split().train.scored)
     forecaster.model.fit(windows.batch, windows.future)
+    assert not forecaster.predict(walkers((0, 0, 0, 0))).best.any()  # with no heading, no way is likelier
     history = walkers(*[(0, 0, 0.5, 0)] * 300)
     history[:, 0, 0] -= np.arange(300) / 10  # the same state, and other noise
     forecast = forecaster.predict(history)

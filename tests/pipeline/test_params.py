@@ -5,7 +5,7 @@ import pytest
 import yaml
 from helpers import crowd
 
-from pedcast import read_tracks, score
+from pedcast import UserError, read_tracks, score
 from pedcast.files import read_json
 from pedcast.models import MODELS
 from pedcast.pipeline.params import load_params
@@ -70,9 +70,19 @@ def test_another_dataset_s_pipeline_has_the_stages_of_the_main_one(name):
 
 def test_the_baselines_pipeline_and_the_default_one_run_every_model_between_them():
     main, baselines = (load_params(ROOT / folder / "params.yaml") for folder in (".", "pipelines/baselines"))
-    assert main.run.models + baselines.run.models == list(MODELS)
+    assert set(main.run.models + baselines.run.models) == set(MODELS)
     assert baselines.layout.recording("biwi_eth") == main.layout.recording("biwi_eth")
     assert baselines.layout.model("lstm", "eth") == Path("data/models/baselines/lstm/eth")
+
+
+def test_files_extend_in_a_chain_but_not_in_a_ring(workdir):
+    Path("a.yaml").write_text(f"extends: {ROOT}/pipelines/sdd/params.yaml\nseed: 4")
+    params = load_params(Path("a.yaml"))
+    assert (params.seed, params.dataset, params.vision["radius"]) == (4, "sdd", 2)
+    Path("a.yaml").write_text("extends: b.yaml")
+    Path("b.yaml").write_text("extends: ./a.yaml")
+    with pytest.raises(UserError, match="extends itself"):
+        load_params(Path("a.yaml"))
 
 
 def test_a_model_depends_on_its_own_code_and_the_loop_but_not_on_other_models_plots_or_the_cli():

@@ -55,6 +55,18 @@ def test_forgetting_bounds_the_memory_and_changes_no_answer(monkeypatch):
     np.testing.assert_array_equal(short.recall(*asked), memory(table).recall(*asked))
 
 
+def test_forgetting_never_cuts_a_walk_that_was_sampled_slowly(monkeypatch):
+    for name, value in (("CAPACITY", 128), ("BLOCK", 16), ("SLICE", 4)):
+        monkeypatch.setattr(module, name, value)
+    table = crowd(seconds=70, fps=1)
+    asked = table[["x", "y"]].to_numpy(), table.groupby("id")[["x", "y"]].diff().fillna(0).to_numpy() * 0.4
+    for end in range(20, 70):
+        known = table[table.time <= end]
+        log = memory(known)._log
+        assert (log["previous"] < np.arange(len(log))).all()
+        np.testing.assert_array_equal(memory(known).forget().recall(*asked), memory(known).recall(*asked))
+
+
 def test_people_with_times_of_their_own_recall_what_each_would_alone(monkeypatch):
     monkeypatch.setattr(module, "BLOCK", 64)
     monkeypatch.setattr(module, "SLICE", 16)

@@ -71,6 +71,12 @@ def test_a_loss_that_is_not_finite_stops_training_and_leaves_no_weights(tmp_path
     assert fingerprint(tmp_path) is None
 
 
+def test_a_network_is_not_saved_untrained_for_want_of_epochs(tmp_path):
+    with pytest.raises(UserError, match=r"training\.epochs"):
+        run_job(job(epochs=0), split(), tmp_path, "cpu")
+    assert fingerprint(tmp_path) is None
+
+
 def test_the_paper_s_schedule_halves_on_a_plateau_and_stops_without_gain():
     paper = Training(epochs=300, learning_rate=0.01, schedule="plateau", patience=20)
     flat = [{"epoch": n, "train_loss": 1.0} for n in range(1, 41)]

@@ -75,8 +75,7 @@ def predict(
     else:
         write_stream(parts, sys.stdout.buffer, ".json" if as_json else ".csv", paths)
     if picture:
-        end = tracks.clock.for_json([tracks.table["time"].max()])[0]
-        pedcast.plot(tracks, picture, forecaster, at=at or end, site=site)
+        pedcast.plot(tracks, picture, forecaster, at=at or tracks.end, site=site)
         say(f"Wrote {picture}")
 
 

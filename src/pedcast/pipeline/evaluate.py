@@ -4,15 +4,23 @@ from pathlib import Path
 
 from pedcast.evaluation.cost import cost
 from pedcast.evaluation.examples import draw_examples
-from pedcast.evaluation.metrics import score_rows
+from pedcast.evaluation.metrics import Scoring, score_rows
 from pedcast.files import write_json
 from pedcast.forecaster import Forecaster
 from pedcast.models.folder import SCORES, fingerprint
-from pedcast.pipeline.params import Params
+from pedcast.pipeline.params import Dataset, Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.splits import validation_part
 from pedcast.scenes.storage import load_recording
 from pedcast.scenes.windows import join_windows
+
+
+def scoring(data: Dataset, split: str) -> dict[str, Scoring]:
+    """How the split's validation and test parts are scored."""
+    return {
+        part: Scoring(data.windows, tuple(filter(None, (data.recordings[name].pixel for name in names))))
+        for part, names in (("validation", data.trained_on(split)), ("test", data.splits[split]))
+    }
 
 
 def evaluate(params: Params, name: str, split: str) -> Path:
@@ -23,8 +31,8 @@ def evaluate(params: Params, name: str, split: str) -> Path:
     parts = {"validation": validation_part(one_by_one)}
     if tested := params.data.splits[split]:
         parts["test"] = join_windows([recording.windows for recording in recordings(params, tested, model.needs)])
-    scoring = params.data.scoring(split)
-    scores = {part: score_rows(name, model, windows, scoring[part]) for part, windows in parts.items()}
+    rules = scoring(params.data, split)
+    scores = {part: score_rows(name, model, windows, rules[part]) for part, windows in parts.items()}
     for row in scores["validation"]:
         costs = cost(forecaster, with_site=row != name)
         for rows in scores.values():

@@ -15,7 +15,6 @@ from pedcast.settings import DEVICES, Settings
 from pedcast.tracks.sources.fetch import Sources
 
 if TYPE_CHECKING:
-    from pedcast.evaluation.metrics import Scoring
     from pedcast.scenes.ovd import Vision
     from pedcast.training.job import Job
 
@@ -77,15 +76,6 @@ class Dataset(Settings):
 
     def trained_on(self, split: str) -> list[str]:
         return sorted(set(self.recordings) - set(self.splits[split]))
-
-    def scoring(self, split: str) -> "dict[str, Scoring]":
-        """How the split's validation and test parts are scored."""
-        from pedcast.evaluation.metrics import Scoring
-
-        return {
-            part: Scoring(self.windows, tuple(filter(None, (self.recordings[name].pixel for name in names))))
-            for part, names in (("validation", self.trained_on(split)), ("test", self.splits[split]))
-        }
 
 
 @dataclass(frozen=True)
@@ -169,12 +159,18 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path) -> Params:
-    """The file's parameters. With `extends`, the keys that it lacks are those of that file, named from its folder."""
+    return checked(Params, _extended(path), "")
+
+
+def _extended(path: Path, *by: Path) -> Any:
+    """A file's contents. With `extends`, the keys that it lacks are those of that file, named from its folder."""
+    if path.resolve() in by:
+        raise UserError(f"{path} extends itself. Take extends out of one of the files.")
     written = read_yaml(path)
-    if isinstance(written, dict) and "extends" in written:
-        base = path.parent / checked(str, written.pop("extends"), "extends")
-        written = checked(dict[str, Any], read_yaml(base), str(base)) | written
-    return checked(Params, written, "")
+    if not (isinstance(written, dict) and "extends" in written):
+        return written
+    base = path.parent / checked(str, written.pop("extends"), "extends")
+    return checked(dict[str, Any], _extended(base, *by, path.resolve()), str(base)) | written
 
 
 def promotion_metric(given: str | None) -> Metric:

@@ -49,8 +49,9 @@ class TrackModel(PythonModel):
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on type hints
         params = params or {}
         try:
-            at = params.get("at") or None
             tracks = read_tracks(pd.DataFrame(model_input))
+            # As in a stream, a lone last row is a newcomer, and nobody is there to be asked whether it is a stray.
+            at = params.get("at") or tracks.end
             forecasts = predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True))
             return forecasts.table(params.get("paths", PATHS))
         except UserError as error:

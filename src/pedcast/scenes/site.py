@@ -65,7 +65,7 @@ class Site:
     def extend(self, grid: Grid, after: float = -np.inf) -> "Site":
         """Add the grid's positions that became known later than `after`, which must not precede those already here."""
         new = np.flatnonzero(np.isfinite(grid.ready) & (grid.ready > after))
-        order = np.lexsort((grid.step[new], grid.xy[new, 1], grid.xy[new, 0], grid.ready[new]))
+        order = np.lexsort((grid.xy[new, 1], grid.xy[new, 0], grid.step[new], grid.ready[new]))
         number = np.empty(len(new), np.int64)
         number[order] = self._forgotten + len(self._log) + np.arange(len(new))
         rows = np.empty(len(new), ROW)

@@ -42,10 +42,13 @@ class Windows:
     def where(self, keep: Tensor) -> "Windows":
         return self.take(keep.nonzero()[:, 0])
 
+    def usable(self, rule: Rule) -> Tensor:
+        """Whose future a rule lets training use: the scored, or anyone with a next step."""
+        return self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
+
     def under(self, rule: Rule) -> "Windows":
         """The windows with two scored people (standard), with one (all), or with anyone's next step (partial)."""
-        marked = self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
-        return self.where(self.batch.window_sums(marked.long()) >= (2 if rule == "standard" else 1))
+        return self.where(self.batch.window_sums(self.usable(rule).long()) >= (2 if rule == "standard" else 1))
 
     def chunks(self, people: int = 4096) -> Iterator["Windows"]:
         """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass."""

@@ -10,6 +10,7 @@ from pedcast.files import read_json, short_hash
 from pedcast.models import model_class
 from pedcast.models.folder import HISTORY
 from pedcast.models.saved import load_model
+from pedcast.pipeline.evaluate import scoring
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.splits import split_in_time
@@ -52,8 +53,8 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
         for job in variant.jobs:
             facts = splits[job.split]
             training = job_key(job.config(facts.hashes), code[job.model])
-            scoring = params.data.scoring(job.split)
-            keys[-1].append(key := short_hash([training, facts.tested, repr(scoring)]))
+            rules = scoring(params.data, job.split)
+            keys[-1].append(key := short_hash([training, facts.tested, repr(rules)]))
             if key in labels:
                 continue
             labels[key] = variant.study, variant.name(job)
@@ -61,7 +62,7 @@ def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
                 pipeline = params.layout.model(job.model, job.split)
                 trained = _trained(job_folder(job.dataset, key)) or _trained(pipeline, training)
                 parts = params.data.trained_on(job.split), params.data.splits[job.split]
-                task = Task(key, job, *parts, params.device, scoring, trained)
+                task = Task(key, job, *parts, params.device, rules, trained)
                 waiting.append((0 if trained else _effort(job, facts), task))
     return Plan(keys, labels, [task for _, task in sorted(waiting, key=lambda pair: -pair[0])], data)
 

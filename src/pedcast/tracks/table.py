@@ -46,6 +46,11 @@ class Tracks:
     clock: Clock = Clock()  # noqa: RUF009 (frozen)
     plane: Plane = Plane()  # noqa: RUF009
 
+    @property
+    def end(self) -> str | float:
+        """The last time, as the file writes it."""
+        return self.clock.for_json([self.table["time"].max()])[0]
+
     def samples(self) -> Samples:
         """The table as arrays. A person's number is their place in `table["id"].cat.categories`."""
         table = self.table

@@ -80,7 +80,7 @@ def _replays(split: Split, settings: Training) -> Iterator[Samples]:
 
 def _prepared(model: Model, windows: Windows, settings: Training) -> Windows:
     windows = bare(windows, model.needs).under(settings.windows)
-    used = windows.future[:, 0, 0].isfinite() if settings.windows == "partial" else windows.scored
+    used = windows.usable(settings.windows)
     model.check_crowd(windows.batch)
     windows = replace(windows, batch=model.prepare(windows.batch), future=only(windows.future, used))
     return windows.where(used) if model.trains_on_people else windows

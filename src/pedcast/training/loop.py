@@ -50,6 +50,8 @@ def train(
         raise UserError("Nobody in the validation part is in view for 7.6 s on end. Set validation_from earlier.")
     progress = Progress()
     descends = bool(settings.epochs and list(model.parameters()))
+    if model.size and not (descends or model.fits or model.works_untrained):
+        raise UserError("The model has weights to learn, but no epochs. Set training.epochs in its parameters.")
     if descends or model.fits:
         examples = Examples(model, split, settings, device)
         with torch.no_grad():
@@ -67,7 +69,8 @@ def train(
             if epoch % settings.validate_every == 0 or epoch == settings.epochs:
                 record |= _validate(model, validation)
             if not all(map(math.isfinite, record.values())):
-                raise UserError(f"The loss is not finite in epoch {epoch}. Lower learning_rate, or set clip.")
+                cure = "Lower learning_rate or set clip; in a new model, keep the future's NaN out of the loss."
+                raise UserError(f"The loss is not finite in epoch {epoch}. {cure}")
             progress.epochs.append(record | {"learning_rate": steps.rate, "seconds": time.monotonic() - started})
             for rule in RULES:
                 if "val_loss" in record and best_epoch(progress.epochs, rule) == epoch:

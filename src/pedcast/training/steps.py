@@ -36,7 +36,8 @@ class Steps:
 
     def step(self, rows: Tensor, counts: Counts | None, may_record: bool = False) -> None:
         # Launching a step's hundreds of small kernels takes far longer than running them.
-        if not (self.device.type == "cuda" and self.model.recordable and rows.shape[1] == self.settings.batch_size):
+        usual_shape = counts is None and rows.shape[1] == self.settings.batch_size
+        if not (self.device.type == "cuda" and self.model.recordable and usual_shape):
             return self._descend(rows, counts)
         with torch.cuda.device(self.device):
             if self.recorded is None and may_record:

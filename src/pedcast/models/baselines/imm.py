@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from pedcast.models.baselines.kalman import SHAKE, STEADY, advance, innovate, root, update, vague
+from pedcast.models.baselines.filtering import SHAKE, STEADY, advance, innovate, root, update, vague
 from pedcast.models.contract import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED, STEP

@@ -17,6 +17,7 @@ from pedcast.settings import Settings
 
 TURNS = (-2.2, -0.8, -0.3, -0.1, 0.0, 0.1, 0.3, 0.8, 2.2)  # radians a step
 FASTEST = 2.0  # metres a step
+SLOW = 0.02  # well below this, a speed says nothing about the size of later moves
 
 
 class Markov(Model):
@@ -73,12 +74,12 @@ class Markov(Model):
         turn = torch.polar(torch.ones_like(speed), self.angles.repeat(len(self.speeds)))
         # Moves are in units of the last one, which keeps the heading, and the part of the speed that its state loses.
         last = -torch.view_as_complex(batch.history)[:, -2, None]
-        unit = torch.where(last == 0, 1, last.sgn()) * (last.abs() + 1e-3) / (speed[now] + 1e-3)
+        unit = torch.where(last == 0, 1, last.sgn()) * (last.abs() + SLOW) / (speed[now] + SLOW)
 
         expected, onward = [speed.to(turn.dtype)], chances.float() * turn
         for _ in range(HORIZON):
             expected.append(onward @ expected[-1])
-        best = torch.stack(expected[1:], dim=1).cumsum(1)[now[:, 0]] * unit
+        best = torch.stack(expected[1:], dim=1).cumsum(1)[now[:, 0]] * unit * (last != 0)
 
         # With each row's cumulative chances raised by its number, one search draws from every row.
         edges = (chances.cumsum(1).clamp(max=1) + torch.arange(len(chances), device=now.device)[:, None]).flatten()

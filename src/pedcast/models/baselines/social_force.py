@@ -43,12 +43,13 @@ class SocialForce(Model):
         strength: float = 2.1  # m²/s²; fitting starts from this and the next two, which are the paper's
         reach: float = 0.3  # metres
         relaxation: float = 0.5  # seconds
+        view: float = 200.0  # degrees within which a push is felt in full
         steps: int = 1  # over which the wanted velocity is taken
         turn: float = 25.0  # standard deviation of the paths' angles, in degrees
         sampling_seed: int = 0
 
         def __post_init__(self) -> None:
-            self.require(positive="strength reach relaxation")
+            self.require(positive="strength reach relaxation view")
             if not 0 < self.steps < OBSERVED:
                 raise ValueError(f"steps must be from 1 to {OBSERVED - 1}, not {self.steps}")
 
@@ -61,7 +62,7 @@ class SocialForce(Model):
     def forward(self, batch: Batch) -> Tensor:
         """Everyone's path (N, HORIZON, 2), simulated together."""
         strength, reach, relaxation = self.log_values.exp()
-        tick, behind = STEP / TICKS, math.cos(math.radians(self.vision.view / 2))
+        tick, behind = STEP / TICKS, math.cos(math.radians(self.network.view / 2))
         velocity = batch.history[:, -1 - self.network.steps].T.contiguous() / (-self.network.steps * STEP)
         # The goal lies a little beyond the horizon, so that nobody arrives and turns round.
         speed, goal, place, path = length(velocity), velocity * (1.5 * HORIZON * STEP), 0 * velocity, []
