@@ -7,6 +7,7 @@ stages:
     deps: [src/pedcast]
     params:
       - pipelines/sdd/params.yaml: [run.models, models]
+      - models
       - vision
     outs:
       - data/code/${dataset}: {cache: false}
@@ -51,9 +52,10 @@ stages:
     cmd: pedcast train ${item.model} ${item.split} --params pipelines/sdd/params.yaml
     deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
     params:
-      - pipelines/sdd/params.yaml: ["models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+      - pipelines/sdd/params.yaml: [models, "datasets.${dataset}.splits.${item.split}"]
       - seed
       - vision
+      - models.${item.model}
     outs:
       - data/models/${dataset}/${item.model}/${item.split}: {cache: false}
 

@@ -5,42 +5,7 @@ run:
   models: [constant-velocity, social-stgcnn, ov-sktgcnn, ov-modes]
   splits: [test]
 
-models:
-  constant-velocity:
-    network:
-      turn: 25.0
-  social-stgcnn:
-    network:
-      txp_layers: 5
-    training:
-      epochs: 60
-      batch_size: 128
-      windows: all
-      optimiser: adamw
-      learning_rate: 0.02
-      schedule: one-cycle
-      clip: 1.0
-      bfloat16: true
-      augmentation: {rotate: true, mirror: true}
-  ov-sktgcnn:
-    network:
-      temporal: bottleneck-kan
-      graph_layers: 1
-      txp_layers: 5
-      mix_people: false
-      sampling: path
-    training:
-      epochs: 100
-      batch_size: 128
-      windows: all
-      optimiser: adamw
-      learning_rate: 0.03
-      schedule: one-cycle
-      clip: 1.0
-      validate_every: 10
-      patience: null
-      keep: lowest-error
-      augmentation: {rotate: true, mirror: true, scale: 0.3, jitter: 0.04}
+models: # the others keep the main settings. On validation, this did better without stretched replays or simulated crowds.
   ov-modes:
     network:
       width: 192
@@ -48,6 +13,7 @@ models:
       unit_floor: 0.07
       clearance: 0.3
       tempering: 0.3
+      best_weight: 0.2
     training:
       epochs: 16
       steps_per_epoch: 200
@@ -66,11 +32,10 @@ models:
         jitter: 0.1
         jitter_share: 0.4
         hide_share: 0.1
-        forget_share: 0.5
+        forget_share: 0.8
         alone_share: 0.3
         strangers_share: 0.1
-        replay: [-1.0, -1.3, 0.7, 1.5]
-        crowds: [3, 8, 16]
+        replay: [-1.0]
 
 datasets:
   sdd:

@@ -64,7 +64,9 @@ def test_another_dataset_s_pipeline_has_the_stages_of_the_main_one(name):
             stage["outs"] = [{path: options | {"cache": False}} for path, options in named]
         if keys := stage.get("params"):
             here = [key for key in keys if key.partition(".")[0] in written]
-            stage["params"] = [{own: here}] * bool(here) + [key for key in keys if key not in here]
+            inherited = [key for key in keys if key not in here or ("extends" in written and key.startswith("models"))]
+            here = ["models" if key in inherited else key for key in here]
+            stage["params"] = [{own: here}] * bool(here) + inherited
     assert other == main
 
 
@@ -79,6 +81,7 @@ def test_files_extend_in_a_chain_but_not_in_a_ring(workdir):
     Path("a.yaml").write_text(f"extends: {ROOT}/pipelines/sdd/params.yaml\nseed: 4")
     params = load_params(Path("a.yaml"))
     assert (params.seed, params.dataset, params.vision["radius"]) == (4, "sdd", 2)
+    assert "lstm" in params.models and params.models["ov-modes"].training["augmentation"]["replay"] == [-1]
     Path("a.yaml").write_text("extends: b.yaml")
     Path("b.yaml").write_text("extends: ./a.yaml")
     with pytest.raises(UserError, match="extends itself"):

@@ -163,14 +163,17 @@ def load_params(path: Path) -> Params:
 
 
 def _extended(path: Path, *by: Path) -> Any:
-    """A file's contents. With `extends`, the keys that it lacks are those of that file, named from its folder."""
+    """A file's contents. `extends` names a file, from this one's folder, that fills in its first two levels of keys."""
     if path.resolve() in by:
         raise UserError(f"{path} extends itself. Take extends out of one of the files.")
     written = read_yaml(path)
     if not (isinstance(written, dict) and "extends" in written):
         return written
     base = path.parent / checked(str, written.pop("extends"), "extends")
-    return checked(dict[str, Any], _extended(base, *by, path.resolve()), str(base)) | written
+    merged = checked(dict[str, Any], _extended(base, *by, path.resolve()), str(base))
+    for key, value in written.items():
+        merged[key] = merged[key] | value if isinstance(merged.get(key), dict) and isinstance(value, dict) else value
+    return merged
 
 
 def promotion_metric(given: str | None) -> Metric:
