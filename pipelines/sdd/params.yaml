@@ -15,7 +15,7 @@ models: # the others keep the main settings. On validation, this did better with
       tempering: 0.3
       best_weight: 0.2
     training:
-      epochs: 16
+      epochs: 48
       steps_per_epoch: 200
       batch_size: 1024
       balance: 0.5
@@ -25,7 +25,7 @@ models: # the others keep the main settings. On validation, this did better with
       weight_decay: 0.1
       clip: 1.0
       bfloat16: true
-      validate_every: 2
+      validate_every: 4
       augmentation:
         mirror: true
         scale: 0.4
