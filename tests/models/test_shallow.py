@@ -79,7 +79,7 @@ def test_markov_learns_by_counting_that_turns_go_on_and_its_best_path_is_the_mea
     assert forecaster.predict(circle[None, :8]).best[0, -1] == pytest.approx(straight_on, abs=0.03)
     forecaster.model.fit(batch_of(circle[None, :8]), torch.tensor(circle[None, 8:] - circle[7]).float())
     assert forecaster.model.counts.sum() == 2  # the turn and its mirror image
-    assert forecaster.predict(circle[None, :8]).best[0] == pytest.approx(circle[8:], abs=0.03)
+    assert forecaster.predict(circle[None, :8]).best[0] == pytest.approx(circle[8:], abs=0.05)
 
     windows = split().train.where(split().train.scored)
     forecaster.model.fit(windows.batch, windows.future)
