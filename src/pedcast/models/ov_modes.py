@@ -5,6 +5,8 @@
   person left out, so it shrinks in a crowd, and weight fades to zero there, so no forecast jumps when ranks swap.
 - They attend in the same way to earlier walks recalled from the site's memory, when there is one.
 - Paths are corrections to constant velocity, and only the one closest to the truth is trained.
+
+A small crowd's time goes in the number of operations, so vectors lie along a first axis of size two, people last.
 """
 
 import math
@@ -28,13 +30,18 @@ TAIL = 4.0  # degrees of freedom of the Student's t that shapes the regions
 OUTPUTS = ((PATHS + 1) * 2 * HORIZON, PATHS, 3 * HORIZON)  # paths with the best one last, scores, regions
 
 
-def length(x: Tensor, y: Tensor) -> Tensor:
-    return (x * x + y * y + 1e-10).sqrt()
+def dot(a: Tensor, b: Tensor) -> Tensor:
+    x, y = (a * b).unbind()
+    return x + y
 
 
-def log_size(x: Tensor, y: Tensor) -> Tensor:
+def length(vectors: Tensor) -> Tensor:
+    return (dot(vectors, vectors) + 1e-10).sqrt()
+
+
+def log_size(change: Tensor) -> Tensor:
     """A change of velocity on a log scale, which tells a jittery tracker from a smooth one."""
-    return (x * x + y * y + 4e-6).log() * 0.25 + 2
+    return (dot(change, change) + 4e-6).log() * 0.25 + 2
 
 
 def squash(x: Tensor) -> Tensor:
@@ -50,10 +57,10 @@ class Frame:
     sin: Tensor
     unit: Tensor
 
-    def inward(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """Vectors (N, ..., 2) as metres ahead and to the left, with the axes reversed: long rows compute quickest."""
+    def inward(self, vectors: Tensor) -> Tensor:
+        """Vectors (N, ..., 2) as metres ahead and to the left, with the axes reversed."""
         x, y = vectors.permute(*reversed(range(vectors.dim()))).contiguous().nan_to_num().unbind()
-        return x * self.cos + y * self.sin, y * self.cos - x * self.sin
+        return torch.stack([x * self.cos + y * self.sin, y * self.cos - x * self.sin])
 
     def outward(self, vectors: Tensor) -> Tensor:
         """Components (N, K, 2, T) back to vectors (N, K, T, 2)."""
@@ -158,54 +165,55 @@ class OVModes(Model):
         """The frame, and in it: the last step (N, 2), corrections (N, PATHS + 1, 2, HORIZON), scores and regions."""
         nearness = nearness_of(batch.context["others"]) * self.network.neighbours
         frame = own_frame(batch, nearness, self.network.unit_floor)
-        x, y = frame.inward(batch.history)
-        vx, vy = x[1:] - x[:-1], y[1:] - y[:-1]
-        ax, ay = vx[1:] - vx[:-1], vy[1:] - vy[:-1]
-        motion = squash(torch.cat([vx, vy, 3 * ax, 3 * ay]) / frame.unit)
-        state = self.encode(torch.cat([motion, log_size(ax, ay), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
+        own = frame.inward(batch.history)
+        moves = own[:, 1:] - own[:, :-1]
+        changes, step = moves[:, 1:] - moves[:, :-1], moves[:, -1]
+        motion = squash(torch.cat([moves.flatten(0, 1), 3 * changes.flatten(0, 1)]) / frame.unit)
+        state = self.encode(torch.cat([motion, log_size(changes), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
 
-        pooled = self.social(state, self._neighbours(batch.context["others"], nearness.T, frame, x, y), nearness.T)
+        pooled = self.social(state, self._neighbours(batch.context["others"], nearness.T, frame, own), nearness.T)
         if "recalled" in batch.context:
-            pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, vx[-1], vy[-1]))
+            pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, step))
         state = state.float() + pooled
         for block in self.blocks:
             state = state + block(state)
         corrections, scores, regions = self.decode(self.norm(state)).float().split(OUTPUTS, dim=1)
-        step = torch.stack([vx[-1], vy[-1]], dim=1)
-        return frame, step, corrections.unflatten(1, (-1, 2, HORIZON)), scores, regions.unflatten(1, (3, HORIZON))
+        return (
+            frame,
+            step.T.contiguous(),
+            corrections.unflatten(1, (-1, 2, HORIZON)),
+            scores,
+            regions.unflatten(1, (3, HORIZON)),
+        )
 
-    def _neighbours(self, others: Tensor, nearness: Tensor, frame: Frame, own_x: Tensor, own_y: Tensor) -> Tensor:
+    def _neighbours(self, others: Tensor, nearness: Tensor, frame: Frame, own: Tensor) -> Tensor:
         """Features (21, K, N) of each neighbour: where they are, how they move, and how closely they will pass."""
-        x, y = frame.inward(others[:, :-1])
-        px, py = x[-1], y[-1]
-        distance = length(px, py)
-        inverse = 1 / (distance + 0.5)
+        first, *_, fourth_last, third_last, second_last, place = frame.inward(others[:, :-1]).unbind(1)
+        distance = length(place)
+        inverse = (distance + 0.5).reciprocal()
 
-        vx, vy = (px - x[-3]) / 2, (py - y[-3]) / 2
-        speed, rx, ry = length(vx, vy), vx + own_x[-3] / 2, vy + own_y[-3] / 2
-        meeting = (-(px * rx + py * ry) / (rx * rx + ry * ry + 0.01)).clamp(0, HORIZON)
-        mx, my = px + meeting * rx, py + meeting * ry
-        miss = 1 / (length(mx, my) + 0.5)
+        velocity, move = (place - third_last) * 0.5, place - second_last
+        speed, relative = length(velocity), velocity.add(own[:, -3:-2], alpha=0.5)
+        meeting = (-dot(place, relative) / (dot(relative, relative) + 0.01)).clamp(0, HORIZON)
+        passing = place + meeting * relative
+        miss = (length(passing) + 0.5).reciprocal()
         # The OVD weight both ways: how well the person sees the neighbour, and the neighbour the person.
-        facing = torch.stack([px, -(px * vx + py * vy) / (speed + 0.01)]) / (distance + 0.01)
-        lx, ly = px - x[-2], py - y[-2]
-        motion = [lx, ly, rx, ry, (px - x[0] + own_x[0]) / 4, (py - y[0] + own_y[0]) / 4]
-        motion += [3 * (lx - x[-3] + x[-4]), 3 * (ly - y[-3] + y[-4])]
-        place = [px * inverse, py * inverse, inverse, nearness, meeting / 6, mx * miss, my * miss, miss]
-        place += [2 * log_size(lx - vx, ly - vy) - 1, (distance + 0.2).log(), (speed + 0.1).log() + 1]
+        facing = torch.stack([place[0], -dot(place, velocity) / (speed + 0.01)]) / (distance + 0.01)
         sight = self.vision.fading(facing.clamp(-1, 1).acos()) * self.network.ovd_features
-        return torch.cat([torch.stack(place), sight, squash(torch.stack(motion) / frame.unit)])
+        motion = torch.cat([move, relative, (place - first + own[:, :1]) * 0.25, 3 * (move - third_last + fourth_last)])
+        where = [place * inverse, torch.stack([inverse, nearness, meeting / 6]), passing * miss]
+        sizes = [miss, 2 * log_size(move - velocity) - 1, (distance + 0.2).log(), (speed + 0.1).log() + 1]
+        return torch.cat([*where, torch.stack(sizes), sight, squash(motion / frame.unit)])
 
-    def _walks(self, recalled: Tensor, frame: Frame, own_vx: Tensor, own_vy: Tensor) -> tuple[Tensor, Tensor]:
+    def _walks(self, recalled: Tensor, frame: Frame, step: Tensor) -> tuple[Tensor, Tensor]:
         """Features (41, M, N) of each recalled walk: how it matches and how it went on. And which (M, N) exist."""
         known = (~recalled[..., 0].isnan()).permute(2, 1, 0).contiguous().float()
-        x, y = frame.inward(recalled)
-        px, py, vx, vy = x[1], y[1], x[1] - x[0], y[1] - y[0]
-        dx, dy, gain = vx - own_vx, vy - own_vy, 3 / frame.unit
-        scale, ahead = known[2:] * gain, self.ahead[:, None, None]
-        bends = [((x[2:] - px) / ahead - vx) * scale, ((y[2:] - py) / ahead - vy) * scale]
-        match = [px, py, dx * gain, dy * gain, (length(px, py) + 6 * length(dx, dy) + 0.1).log()]
-        return torch.cat([*bends, known[2:], torch.stack(match)]), known[0]
+        walks, gain = frame.inward(recalled), 3 / frame.unit
+        place, velocity = walks[:, 1], walks[:, 1] - walks[:, 0]
+        bends = ((walks[:, 2:] - place[:, None]) / self.ahead[:, None, None] - velocity[:, None]) * (known[2:] * gain)
+        faster = velocity - step[:, None]
+        mismatch = (length(place) + 6 * length(faster) + 0.1).log()
+        return torch.cat([bends.flatten(0, 1), known[2:], place, faster * gain, mismatch[None]]), known[0]
 
     def _paths(self, frame: Frame, step: Tensor, corrections: Tensor) -> Tensor:
         """Metres (N, K, 2, HORIZON) in the person's frame."""
@@ -221,14 +229,14 @@ class OVModes(Model):
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         frame, step, corrections, scores, regions = self(batch)
         known = (~future[..., 0].isnan()).float()
-        truth = torch.stack(frame.inward(future)).permute(2, 0, 1).contiguous()[:, None]
+        truth = frame.inward(future).permute(2, 0, 1).contiguous()[:, None]
         with torch.no_grad():
-            error = length(*(truth - self._paths(frame, step, corrections[:, :PATHS])).unbind(2))
+            error = length((truth - self._paths(frame, step, corrections[:, :PATHS])).movedim(2, 0))
             nearest, nearest_end = (error * known[:, None]).sum(-1).argmin(1), error[..., -1].argmin(1)
         trained = torch.stack([nearest, nearest_end, torch.full_like(nearest, PATHS)], dim=1)
         rows = torch.arange(len(batch), device=trained.device)[:, None]
-        dx, dy = (truth - self._paths(frame, step, corrections[rows, trained])).unbind(2)
-        lowest, lowest_end, best = (length(dx, dy) * known[:, None]).unbind(1)
+        dx, dy = missed = (truth - self._paths(frame, step, corrections[rows, trained])).movedim(2, 0)
+        lowest, lowest_end, best = (length(missed) * known[:, None]).unbind(1)
         paths = (lowest + self.network.best_weight * best).mean(1) + self.network.final_weight * lowest_end[:, -1]
         choice = F.cross_entropy(scores, nearest, reduction="none") * known[:, -1]
 

@@ -19,7 +19,7 @@ def ranges(start: Tensor, count: Tensor, total: int | None = None) -> Tensor:
 
 def shifted(paths: Tensor, offset: Tensor) -> Tensor:
     """Paths (..., T, 2) plus offsets (..., 2), added in whole rows: broadcasting over an axis of size two is slow."""
-    spread = torch.eye(2, dtype=offset.dtype, device=offset.device).repeat(1, paths.shape[-2])
+    spread = torch.cat(paths.shape[-2] * [torch.eye(2, dtype=offset.dtype, device=offset.device)], dim=1)
     return (paths.flatten(-2) + offset @ spread).unflatten(-1, (-1, 2))
 
 
