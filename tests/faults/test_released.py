@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,14 @@ from faults.projects import RELEASED, store
 
 from pedcast import Forecaster
 
-MODELS = ("constant-velocity", "social-stgcnn", "ov-sktgcnn", "ov-modes")  # versions 1 to 4
+FIRST_MODELS = ("constant-velocity", "social-stgcnn", "ov-sktgcnn", "ov-modes")  # all that the 0.1.0 archive holds
+
+
+def stored_models():
+    """Each model's folder, registered name and version."""
+    if Path("expected/models.json").exists():
+        return json.loads(Path("expected/models.json").read_text())
+    return {model: [f"data/models/plaza/{model}/all", "plaza-all", n] for n, model in enumerate(FIRST_MODELS, 1)}
 
 
 @pytest.fixture(params=RELEASED, ids=lambda path: path.name)
@@ -22,9 +30,9 @@ def released(request, tmp_path, monkeypatch):
 
 
 def test_each_model_forecasts_as_it_did_from_its_folder_and_from_the_registry(released):
-    for version, model in enumerate(MODELS, 1):
+    for model, (folder, registered, version) in stored_models().items():
         expected = np.load(f"expected/{model}.npz")
-        for reference in (f"data/models/plaza/{model}/all", f"models:/plaza-all/{version}"):
+        for reference in (folder, f"models:/{registered}/{version}"):
             forecast = Forecaster.load(reference).predict(expected["history"])
             for name in ("paths", "probabilities", "best"):
                 np.testing.assert_allclose(getattr(forecast, name), expected[name], atol=1e-3, err_msg=reference)
@@ -35,8 +43,8 @@ def test_each_pyfunc_forecasts_as_it_did(released, cli):
     import mlflow
 
     client = mlflow.MlflowClient(f"sqlite:///{released}/mlruns/mlflow.db")
-    for version, model in enumerate(MODELS, 1):
-        pyfunc = mlflow.pyfunc.load_model(client.get_model_version_download_uri("plaza-all", version))
+    for model, (_, registered, version) in stored_models().items():
+        pyfunc = mlflow.pyfunc.load_model(client.get_model_version_download_uri(registered, version))
         expected = pd.read_csv(f"expected/{model}.csv", dtype={"id": str})
         table = pyfunc.predict(pd.read_csv("expected/tracks.csv"))[expected.columns]
         # The angle of a nearly round ellipse is at the mercy of rounding.
@@ -50,10 +58,12 @@ def test_the_store_lists_shows_rolls_back_promotes_and_gains_no_duplicate(releas
         assert code == 0, error
         return json.loads(out)
 
-    assert sorted(run["name"] for run in printed("runs")) == sorted(f"{model} all" for model in MODELS)
-    assert [(row["name"], row["versions"], row["champion"]) for row in printed("models", "list")] == [
-        ("plaza-all", 4, 2)
-    ]
+    trained = [model for model in stored_models() if model != "fine-tuned"]
+    tuned = "fine-tuned" in stored_models()
+    names = [f"{model} all" for model in trained] + ["ov-modes fine-tuned"] * tuned
+    assert sorted(run["name"] for run in printed("runs")) == sorted(names)
+    listed = [(row["name"], row["versions"], row["champion"]) for row in printed("models", "list")]
+    assert listed == [("lobby-all", 1, 1)] * tuned + [("plaza-all", len(trained), 2)]
     before = store(released)
     assert "0 of the versions are new" in cli("register")[2]
     assert store(released) == before

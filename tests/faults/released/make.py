@@ -1,8 +1,9 @@
-"""Writes VERSION.tar.xz beside this file: four small models, their forecasts, and an MLflow store that holds them.
+"""Writes VERSION.tar.xz beside this file: small models, their forecasts, and an MLflow store that holds them.
 
 Run it once for each release that changes what is stored. An archive is never made again: later versions must open it.
 """
 
+import json
 import os
 import sqlite3
 import sys
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from pedcast import Forecaster, predict, read_tracks
+from pedcast import Forecaster, finetune, predict, read_tracks
 from pedcast.cli.app import app
 from pedcast.tracks.simulate import simulate_crowd
 
@@ -26,6 +27,7 @@ MODELS = {
     "social-stgcnn": {"training": BRIEF},
     "ov-sktgcnn": {"training": BRIEF},
     "ov-modes": {"network": {"width": 16, "blocks": 1}, "training": BRIEF | {"steps_per_epoch": 100}},
+    "lstm": {"network": {"embedding": 8, "hidden": 8}, "training": BRIEF},
 }
 PLAZA = {"reading": {"fps": 2.5}, "splits": {"all": []}}
 PLAZA["recordings"] = {"noon": {"simulate": {"seed": 1, "seconds": 100, "people": 6}}}
@@ -35,6 +37,11 @@ PARAMS |= {"models": MODELS, "datasets": {"plaza": PLAZA}}
 
 def pedcast(command):
     app(command.split(), standalone_mode=False)
+
+
+def crowd(seed, seconds, people):
+    frame, person, x, y = simulate_crowd(seed, seconds, people, 2.5).T
+    return pd.DataFrame({"id": person.astype(int), "time": frame / 2.5, "x": x, "y": y}).round(3)
 
 
 def fill():
@@ -47,14 +54,19 @@ def fill():
             pedcast(f"models promote plaza-all {number} --force --note trial")
     pedcast("models rollback plaza-all")
 
-    frame, person, x, y = simulate_crowd(2, 10, 4, 2.5).T
-    table = pd.DataFrame({"id": person.astype(int), "time": frame / 2.5, "x": x, "y": y}).round(3)
+    tuned = finetune(read_tracks(crowd(3, 100, 6)), "lobby", "data/models/plaza/ov-modes/all", steps=20, device="cpu")
+    pedcast("models promote lobby-all 1")
+
+    stored = {model: [f"data/models/plaza/{model}/all", "plaza-all", n] for n, model in enumerate(MODELS, 1)}
+    stored["fine-tuned"] = [tuned.folder.relative_to(Path.cwd()).as_posix(), tuned.name, tuned.version]
+    table = crowd(2, 10, 4)
     Path("expected").mkdir()
+    Path("expected/models.json").write_text(json.dumps(stored))
     table.to_csv("expected/tracks.csv", index=False)
     history = np.array([[0, 0, 0.5, 0.1], [3, 0.5, -0.4, 0.0], [1, -2, 0.1, 0.3]])
     history = history[:, None, :2] + np.arange(-7, 1)[:, None] * history[:, None, 2:]
-    for model in MODELS:
-        forecaster = Forecaster.load(f"data/models/plaza/{model}/all")
+    for model, (folder, *_) in stored.items():
+        forecaster = Forecaster.load(folder)
         forecast = forecaster.predict(history)
         arrays = {name: getattr(forecast, name) for name in ("paths", "probabilities", "best")}
         np.savez(f"expected/{model}.npz", history=history, **arrays)
@@ -87,5 +99,5 @@ if __name__ == "__main__":
         fill()
         disown(tempfile.tempdir)
         with tarfile.open(archive, "w:xz") as packed:
-            for name in ("params.yaml", "expected", "data/models", "data/scores", "mlruns"):
+            for name in ("params.yaml", "expected", "data/models", "data/scores", "models", "mlruns"):
                 packed.add(name, filter=anonymous)
