@@ -14,7 +14,7 @@ stages:
 
   validate:
     cmd: pedcast validate
-    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/data]
     params: ["datasets.${dataset}"]
     outs:
       - data/tracks/${dataset}
@@ -27,7 +27,7 @@ stages:
       - src/pedcast/pipeline/graphs.py
       - src/pedcast/protocol.py
       - src/pedcast/scenes
-      - src/pedcast/tracks/resample.py
+      - src/pedcast/data/resample.py
     params: [vision]
     outs: ["data/graphs/${dataset}"]
 
@@ -50,7 +50,7 @@ stages:
       - data/code/${dataset}/${item.model}.json
       - data/models/${dataset}/${item.model}/${item.split}
       - src/pedcast/evaluation
-      - src/pedcast/forecaster.py
+      - src/pedcast/inference/forecaster.py
       - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params: ["datasets.${dataset}"]

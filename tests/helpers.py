@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 
-from pedcast.forecaster import Forecaster
+from pedcast.data.resample import Samples
+from pedcast.inference.forecaster import Forecaster
 from pedcast.models import model_class
-from pedcast.models.saved import Saved
+from pedcast.models.saved import SavedModel
 from pedcast.scenes.batch import observe
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.windows import windows_of
-from pedcast.tracks.resample import Samples
 from pedcast.tracks.simulate import simulate_crowd
 from pedcast.training.job import Job
 from pedcast.training.settings import Augmentation, Training
@@ -34,7 +34,7 @@ def samples_of(table):
 @cache
 def split(seed=0, seconds=80, cut=None):
     samples = samples_of(crowd(seed, seconds))
-    windows = windows_of(samples, ("edges", "recalled"), Vision())
+    windows = windows_of(samples, ("edges", "site_memory"), OVDConfig())
     return split_in_time([Recording(windows, samples, cut or 0.7 * seconds)])
 
 
@@ -52,13 +52,13 @@ def untrained(name, **network):
     """A model whose random weights are large enough for every input to show in its output."""
     torch.manual_seed(0)
     kind = model_class(name)
-    model = kind(kind.Network(**network), Vision()).eval()
+    model = kind(kind.Network(**network), OVDConfig()).eval()
     if name == "ov-modes":
         model.decode.weight.data *= 5
-    return Forecaster(Saved(model, {"model": name}, np.empty(0, np.int64)))
+    return Forecaster(SavedModel(model, {"model": name}, np.empty(0, np.int64)))
 
 
 def job(name="ov-sktgcnn", seed=0, **training):
     network = model_class(name).Network(**({"width": 32, "blocks": 1} if name == "ov-modes" else {}))
     settings = replace(Training(epochs=2, batch_size=32, learning_rate=0.01, validate_every=1), **training)
-    return Job(name, "plaza", "all", seed, network, Vision(), settings)
+    return Job(name, "plaza", "all", seed, network, OVDConfig(), settings)

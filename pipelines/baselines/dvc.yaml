@@ -34,7 +34,7 @@ stages:
       - data/code/${results}/${item.model}.json
       - data/models/${results}/${item.model}/${item.split}
       - src/pedcast/evaluation
-      - src/pedcast/forecaster.py
+      - src/pedcast/inference/forecaster.py
       - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params: ["datasets.${dataset}"]

@@ -23,7 +23,7 @@ stages:
   validate:
     wdir: ../..
     cmd: pedcast validate --params pipelines/demo/params.yaml
-    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/tracks]
+    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/data]
     params:
       - pipelines/demo/params.yaml: ["datasets.${dataset}"]
     outs:
@@ -38,7 +38,7 @@ stages:
       - src/pedcast/pipeline/graphs.py
       - src/pedcast/protocol.py
       - src/pedcast/scenes
-      - src/pedcast/tracks/resample.py
+      - src/pedcast/data/resample.py
     params:
       - pipelines/demo/params.yaml: [vision]
     outs:
@@ -67,7 +67,7 @@ stages:
       - data/code/${dataset}/${item.model}.json
       - data/models/${dataset}/${item.model}/${item.split}
       - src/pedcast/evaluation
-      - src/pedcast/forecaster.py
+      - src/pedcast/inference/forecaster.py
       - src/pedcast/models/separation.py
       - src/pedcast/pipeline/evaluate.py
     params:

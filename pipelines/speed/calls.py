@@ -16,14 +16,14 @@ import torch
 from concourse import concourse, histories, recording
 
 import pedcast
+from pedcast.data.resample import resample
 from pedcast.evaluation.metrics import measure
 from pedcast.models import model_class
 from pedcast.models.folder import SHIPPED
 from pedcast.pipeline.params import load_params
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.windows import windows_of
-from pedcast.tracks.resample import resample
-from pedcast.training.examples import Examples
+from pedcast.training.dataset import TrainingSet
 from pedcast.training.steps import Steps
 
 Result = dict[str, float]
@@ -103,7 +103,7 @@ def epoch(path: str, name: str) -> Result:
     result = {}
     for figure, size in (("seconds", settings.batch_size), ("baseline", one_window)):
         model = kind(job.network, job.vision)
-        steps = Steps(model, Examples(model, split, replace(settings, batch_size=size), torch.device("cpu")))
+        steps = Steps(model, TrainingSet(model, split, replace(settings, batch_size=size), torch.device("cpu")))
         result[figure] = timed(lambda steps=steps: steps.epoch([]), 3)
     return result
 

@@ -22,8 +22,8 @@ import psutil
 import requests
 import yaml
 
-from pedcast.files import write_json, write_text
-from pedcast.tables import markdown
+from pedcast.utils.files import write_json, write_text
+from pedcast.utils.markdown import markdown
 
 HERE = Path(__file__).resolve().parent
 Row = tuple[str, str, dict[str, float]]  # the work, its input and its figures

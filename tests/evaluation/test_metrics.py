@@ -10,7 +10,7 @@ from helpers import batch_of, walkers
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.evaluation.metrics import average, both_rules, collides, person_metrics
-from pedcast.models.contract import Prediction, best_of_k
+from pedcast.models.base import Prediction, best_of_k
 from pedcast.scenes.windows import Windows
 
 
@@ -32,7 +32,7 @@ def test_every_metric_on_two_people():
     windows = Windows(batch_of(walkers((0, 0, 0, 0), (0, 1, 0, 0))), torch.zeros(2, 12, 2), zeros, zeros, zeros)
     radii = {50: torch.full((12,), 0.7), 90: torch.full((12,), 2.1)}
     measured = person_metrics(Prediction(paths, zeros, best, spread), windows, radii)
-    scores = average({name: value.double() for name, value in measured.items()} | {"company": zeros + 2})
+    scores = average({name: value.double() for name, value in measured.items()} | {"num_scored": zeros + 2})
     expected = {
         "tracks": 2, "windows": 1, "min_ade": 0.4, "min_fde": 0.4, "ade": (0.65 + 0.3) / 2, "fde": 0.75,
         "joint_ade": 0.8, "joint_fde": 0.8, "miss_rate": 0.5, "collision_rate": 1, "collision_rate_truth": 0,
@@ -44,7 +44,7 @@ def test_every_metric_on_two_people():
 
 def test_windows_weigh_equally_in_the_joint_error_and_people_in_the_others():
     error = torch.tensor([1.0, 4.0, 4.0, 4.0])
-    scores = both_rules({"company": torch.tensor([1.0, 3, 3, 3]), "joint_ade": error, "ade": error})
+    scores = both_rules({"num_scored": torch.tensor([1.0, 3, 3, 3]), "joint_ade": error, "ade": error})
     assert (scores["joint_ade"], scores["ade"], scores["ade_all"], scores["tracks_all"]) == pytest.approx(
         (2.5, 4, 3.25, 4)
     )

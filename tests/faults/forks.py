@@ -27,7 +27,7 @@ STAGES = ("fetch", "validate", "graphs", "train", "evaluate", "report", "registe
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
     [f"pedcast.pipeline.{stage}" for stage in STAGES]
-    + ["pedcast.cli.app", "pedcast.registry.promotion", "pedcast.registry.pyfunc", "pedcast.evaluation.charts"]
+    + ["pedcast.cli.app", "pedcast.registry.promotion", "pedcast.registry.pyfunc", "pedcast.viz.charts"]
     + ["mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store", "torch._dynamo"]
     + ["matplotlib.backends.backend_agg", "pytest"]
 )

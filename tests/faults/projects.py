@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 from faults.forks import succeed
 
-from pedcast.files import digest
+from pedcast.utils.files import digest
 
 NAME, MODEL = "plaza-noon", "data/models/plaza/ov-sktgcnn/noon"
 SCORES, GRAPH = "data/scores/plaza/ov-sktgcnn/noon/scores.json", "data/graphs/plaza/dawn.safetensors"

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from pedcast import UserError
 from pedcast.models.gaussian import moves_of, nll
 from pedcast.scenes.batch import join
-from pedcast.training.examples import Examples
+from pedcast.training.dataset import TrainingSet
 from pedcast.training.steps import Steps
 
 THREE = walkers((0, 0, 0.5, 0), (1.5, -0.5, 0.4, 0.1), (-6, 2, 0, 0.3))
@@ -57,7 +57,7 @@ def test_social_gan_pools_the_largest_features_of_every_pair():
 def trained_gan(**network):
     model = untrained("social-gan", **network).model
     settings = job("social-gan", epochs=1, steps_per_epoch=12, batch_size=4, windows="partial").training
-    steps = Steps(model, Examples(model, split(), settings, torch.device("cpu")))
+    steps = Steps(model, TrainingSet(model, split(), settings, torch.device("cpu")))
     steps.epoch([])
     return model, steps
 

@@ -7,7 +7,7 @@ import torch
 from helpers import batch_of, crowd, walkers
 
 from pedcast import Forecaster, UserError, read_tracks, site_memory
-from pedcast.evaluation.cost import busy_plaza
+from pedcast.evaluation.latency import busy_plaza
 from pedcast.evaluation.metrics import collides
 from pedcast.models.folder import SHIPPED
 from pedcast.models.separation import separate

@@ -6,10 +6,10 @@ import yaml
 from helpers import crowd
 
 from pedcast import UserError, read_tracks, score
-from pedcast.files import read_json
 from pedcast.models import MODELS
 from pedcast.pipeline.params import load_params
-from pedcast.training import code
+from pedcast.training import code_hash as code
+from pedcast.utils.files import read_json
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,7 +12,7 @@ import torch
 
 from pedcast.scenes.batch import observe
 from pedcast.scenes.neighbours import FEW, REACH, nearest, pairs_within
-from pedcast.scenes.ovd import STANDING, Vision, ovd_edges
+from pedcast.scenes.ovd import STANDING, OVDConfig, ovd_edges
 
 crowds = pytest.mark.parametrize(("seed", "people"), list(enumerate([1, 2, 9, 40, FEW, FEW + 1, 130, 200])))
 
@@ -72,7 +72,7 @@ def test_the_ovd_graph_has_each_pair_s_weight_at_each_step_where_both_were_seen(
     rng = np.random.default_rng(seed)
     history, window = scatter(rng, people, 1 + people**0.5)
     falloff = ("linear", "quadratic", "exponential")[seed % 3]
-    vision = Vision(rng.uniform(1, 3), rng.uniform(0, 120), rng.uniform(20, 60), rng.uniform(120, 360), falloff)
+    vision = OVDConfig(rng.uniform(1, 3), rng.uniform(0, 120), rng.uniform(20, 60), rng.uniform(120, 360), falloff)
     seen = np.c_[rng.random((people, 7)) < 0.9, np.ones(people, bool)]
     batch = observe(torch.tensor(np.where(seen[..., None], history, np.nan)), torch.tensor(window))
     paths, expected = (batch.position[:, None] + batch.history).tolist(), np.zeros((people, people, 8))

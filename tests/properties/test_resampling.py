@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pedcast.tracks.resample import Samples, resample
+from pedcast.data.resample import Samples, resample
 
 seeds = pytest.mark.parametrize("seed", range(20))
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from pedcast.evaluation.metrics import average, person_metrics
-from pedcast.models.contract import Prediction
+from pedcast.models.base import Prediction
 from pedcast.scenes.batch import observe
 from pedcast.scenes.windows import Windows
 
@@ -77,7 +77,7 @@ def test_every_score_is_what_plain_python_gives(seed, standard):
     windows = Windows(batch, tensor(truth).float(), zeros, zeros, zeros)
     measured = person_metrics(prediction, windows, {90: torch.tensor(radius).float()})
     measured = {name: value.double() for name, value in measured.items()}
-    scores = average(measured | {"company": torch.tensor(sizes[window]).double()}, standard)
+    scores = average(measured | {"num_scored": torch.tensor(sizes[window]).double()}, standard)
 
     groups = np.split(np.arange(people), sizes.cumsum()[:-1])
     counted = [group for group in groups if len(group) > standard]

@@ -10,14 +10,14 @@ from helpers import crowd, job, split
 
 import pedcast.registry  # noqa: F401  # it sets MLflow's environment
 from pedcast import Forecaster, UserError, predict, read_tracks
-from pedcast.files import read_json
-from pedcast.registry.live import LiveLog
-from pedcast.registry.promotion import crown_best, promote, rollback
+from pedcast.registry.live_log import LiveLog
+from pedcast.registry.promotion import promote, rollback, set_first_champion
 from pedcast.registry.runs import list_runs, log_folder
 from pedcast.registry.store import open_store
 from pedcast.registry.versions import champion, register_version, show_model
 from pedcast.training import loop
 from pedcast.training.job import run_job
+from pedcast.utils.files import read_json
 
 NAME = "plaza-all"
 
@@ -95,7 +95,7 @@ def test_a_model_that_does_not_load_is_never_promoted_or_crowned(workdir, folder
         stored.write_bytes(weights[:100])
         with pytest.raises(UserError, match="does not load"):
             promote(store, NAME, "3", "min_ade", force=True)
-        assert crown_best(store, NAME, "min_ade")["version"] == 2
+        assert set_first_champion(store, NAME, "min_ade")["version"] == 2
 
 
 def test_the_store_survives_moving_the_folder(workdir, folders, monkeypatch):

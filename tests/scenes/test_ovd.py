@@ -5,12 +5,12 @@ import pytest
 import torch
 from helpers import batch_of, walkers
 
-from pedcast.scenes.ovd import Vision, ovd_edges
+from pedcast.scenes.ovd import OVDConfig, ovd_edges
 
 
 def last_step(history, vision=None):
     """The adjacency at the forecast time, observers in rows."""
-    edges = ovd_edges(batch_of(history), vision or Vision())
+    edges = ovd_edges(batch_of(history), vision or OVDConfig())
     observer, matrix = torch.repeat_interleave(edges.count), torch.zeros(len(history), len(history))
     now = edges.step == 7
     matrix[observer[now], (observer + edges.offset)[now]] = edges.weight[now]
@@ -35,7 +35,7 @@ def test_an_edge_weighs_angle_times_nearness(degrees, distance, weight):
 
 @pytest.mark.parametrize(("falloff", "weight"), [("quadratic", 0.25), ("exponential", math.exp(-1))])
 def test_other_falloffs(falloff, weight):
-    assert last_step(walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0)), Vision(falloff=falloff))[0, 1] == pytest.approx(weight)
+    assert last_step(walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0)), OVDConfig(falloff=falloff))[0, 1] == pytest.approx(weight)
 
 
 def test_the_follower_heeds_the_leader_and_not_the_other_way():
@@ -52,4 +52,4 @@ def test_someone_who_stops_keeps_their_heading_and_someone_who_never_moved_sees_
 def test_nobody_is_heeded_at_a_step_where_they_were_not_seen():
     history = walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0))
     history[1, :6] = np.nan
-    assert ovd_edges(batch_of(history), Vision()).step.tolist() == [6, 7]
+    assert ovd_edges(batch_of(history), OVDConfig()).step.tolist() == [6, 7]

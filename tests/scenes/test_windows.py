@@ -6,17 +6,17 @@ from helpers import batch_of, crowd, samples_of, split
 
 from pedcast.errors import UserError
 from pedcast.scenes import neighbours
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.storage import data_hash, load_recording, save_recording
-from pedcast.scenes.windows import bare, windows_of
+from pedcast.scenes.windows import drop_context, windows_of
 
 NAN = np.nan
 
 
 def present(spans):
     rows = [(person, 0.4 * step, 0.5 * step, person) for person, span in enumerate(spans) for step in span]
-    return windows_of(samples_of(pd.DataFrame(rows, columns=["id", "time", "x", "y"])), (), Vision())
+    return windows_of(samples_of(pd.DataFrame(rows, columns=["id", "time", "x", "y"])), (), OVDConfig())
 
 
 def test_the_standard_rule_drops_windows_with_one_scored_track_but_keeps_everyone_in_view():
@@ -46,18 +46,18 @@ def test_training_and_validation_share_no_moment():
     data = split(cut=50.1)
     assert data.train.time.max() + 4.8 < 50.1 <= data.validation.time.min() - 2.8
     assert max(samples.time.max() for samples in data.train_samples) < 50.1
-    assert not np.isin(data.marks.validation, data.marks.train).any()
-    assert np.isin(data.marks.validation, split(cut=60).marks.train).any()
+    assert not np.isin(data.sample_hashes.validation, data.sample_hashes.train).any()
+    assert np.isin(data.sample_hashes.validation, split(cut=60).sample_hashes.train).any()
 
 
 def test_a_stored_recording_comes_back_whole_and_a_cut_file_is_refused(tmp_path):
     samples = samples_of(crowd(seconds=20))
-    windows, path = windows_of(samples, ("edges", "recalled"), Vision()), tmp_path / "one.safetensors"
+    windows, path = windows_of(samples, ("edges", "site_memory"), OVDConfig()), tmp_path / "one.safetensors"
     save_recording(Recording(windows, samples, 12.4), path)
-    back = load_recording(path, ("edges", "recalled"))
+    back = load_recording(path, ("edges", "site_memory"))
     torch.testing.assert_close(back.windows.batch.tensors(), windows.batch.tensors(), equal_nan=True)
     assert back.validation_from == 12.4
-    assert data_hash(load_recording(path, ()).windows) == data_hash(windows) == data_hash(bare(windows))
+    assert data_hash(load_recording(path, ()).windows) == data_hash(windows) == data_hash(drop_context(windows))
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(UserError, match="damaged"):
         load_recording(path, ())

@@ -3,7 +3,7 @@ import torch
 from helpers import samples_of
 from pandas import DataFrame
 
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.windows import windows_of
 from pedcast.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
 from pedcast.studies.figures import typical_scenes
@@ -46,7 +46,9 @@ def test_scenes_are_picked_by_how_people_walked():
         for side in (0, 1)
         for step in range(20)
     ]
-    windows = windows_of(samples_of(DataFrame(pair + meeting, columns=["id", "time", "x", "y"])), (), Vision(), "all")
+    windows = windows_of(
+        samples_of(DataFrame(pair + meeting, columns=["id", "time", "x", "y"])), (), OVDConfig(), "all"
+    )
     scenes = typical_scenes(windows)
     people = {
         name: windows.person[windows.batch.window == label][torch.tensor(rows)].tolist()

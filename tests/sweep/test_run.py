@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from pedcast import Forecaster
-from pedcast.files import read_json, write_json
 from pedcast.pipeline.evaluate import evaluate
 from pedcast.pipeline.fetch import fetch
 from pedcast.pipeline.graphs import graphs
@@ -18,6 +17,7 @@ from pedcast.registry.store import open_store
 from pedcast.sweep.results import job_folder, job_scores
 from pedcast.sweep.run import read_summary
 from pedcast.sweep.summary import as_text, tables
+from pedcast.utils.files import read_json, write_json
 
 ONE = "studies: {one: {model: ov-sktgcnn, splits: [a]}}"
 

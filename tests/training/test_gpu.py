@@ -4,11 +4,11 @@ from helpers import EVERYTHING, job, split
 
 from pedcast import Forecaster
 from pedcast.evaluation.metrics import average, measure
-from pedcast.files import read_json
 from pedcast.models import MODELS, model_class
 from pedcast.training import loop, steps
-from pedcast.training.examples import Examples
+from pedcast.training.dataset import TrainingSet
 from pedcast.training.job import run_job
+from pedcast.utils.files import read_json
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 SETTINGS = {"steps_per_epoch": 8, "windows": "partial", "clip": 1.0, "augmentation": EVERYTHING}
@@ -22,7 +22,7 @@ def steps_of(name, **training):
     settings = job(name, **SETTINGS | training)
     torch.manual_seed(0)
     model = model_class(name)(settings.network, settings.vision)
-    examples = Examples(model, split(), settings.training, torch.device("cuda"))
+    examples = TrainingSet(model, split(), settings.training, torch.device("cuda"))
     return steps.Steps(model.cuda(), examples)
 
 

@@ -9,7 +9,6 @@ from helpers import EVERYTHING, job, split, untrained
 
 from pedcast import Forecaster, UserError
 from pedcast.evaluation.metrics import average, measure
-from pedcast.files import read_json
 from pedcast.models.folder import fingerprint
 from pedcast.training import loop
 from pedcast.training.augment import augment
@@ -17,6 +16,7 @@ from pedcast.training.job import run_job
 from pedcast.training.optimisers import Muon
 from pedcast.training.schedule import finished, learning_rate
 from pedcast.training.settings import Augmentation, Training
+from pedcast.utils.files import read_json
 
 JOBS = {
     "ov-sktgcnn": job(epochs=4, optimiser="sgd", schedule="plateau", clip=1.0, augmentation=Augmentation(rotate=True)),
@@ -102,8 +102,8 @@ def test_augmentation_moves_a_window_s_past_future_and_neighbours_as_one():
     windows = split().validation
     model = untrained("ov-modes").model
     batch, future = augment(model.prepare(windows.batch), windows.future, Augmentation(True, True, scale=0.5))
-    rebuilt = model.prepare(replace(batch, context={})).context["others"]
-    torch.testing.assert_close(batch.context["others"][:, 0], rebuilt[:, 0], atol=1e-4, rtol=0, equal_nan=True)
+    rebuilt = model.prepare(replace(batch, context={})).context["neighbours"]
+    torch.testing.assert_close(batch.context["neighbours"][:, 0], rebuilt[:, 0], atol=1e-4, rtol=0, equal_nan=True)
     rows = windows.scored & (windows.future[:, -1].norm(dim=1) > 1) & (windows.batch.history[:, 0].norm(dim=1) > 1)
     before, after = (
         torch.cosine_similarity(b.history[rows, 0], f[rows, -1])

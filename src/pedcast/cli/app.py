@@ -10,7 +10,7 @@ import typer
 
 from pedcast.cli import registry, stages, sweep, tracks
 from pedcast.cli.common import say
-from pedcast.errors import UserError
+from pedcast.errors import UserError, speaking_to
 
 app = typer.Typer(
     help="Forecast where pedestrians will walk.",
@@ -43,7 +43,8 @@ def main() -> None:
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     try:
-        app()
+        with speaking_to("cli"):
+            app()
     except BrokenPipeError:  # the reader, such as head, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

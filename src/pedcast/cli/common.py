@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from pedcast.tables import markdown
+from pedcast.utils.markdown import markdown
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ParamsFile = Annotated[Path, Option("--params", help="The parameters file.")]

@@ -12,7 +12,7 @@ from typer import Option
 from pedcast.cli.common import say
 
 if TYPE_CHECKING:
-    from pedcast.tracks.table import Tracks
+    from pedcast.data.table import Tracks
 
 Fps = Annotated[float | None, Option(help="Frame numbers per second.")]
 Unit = Annotated[str | None, Option(help="m (the default), cm, mm or ft.")]
@@ -30,7 +30,7 @@ class Reader:
     columns: Annotated[str | None, Option(help="Such as frame,id,_,x,y or id=track,time_ms=ts.")] = None
 
     def __call__(self, file: Path) -> "Tracks":
-        from pedcast.tracks.read import read_tracks
+        from pedcast.data.io.read import read_tracks
 
         tracks = read_tracks(file, **asdict(self))
         say(tracks.describe())

@@ -102,9 +102,9 @@ def export(
 @models.command()
 def ship(folder: Annotated[Path, Argument()] = Path("data/models/ethucy/ov-modes/all")) -> None:
     """Copy a trained model into the package."""
-    from pedcast.tasks import export
+    from pedcast.pipeline.ship import ship_model
 
-    say(f"Wrote {export.ship(folder)}")
+    say(f"Wrote {ship_model(folder)}")
 
 
 def _told(event: dict[str, Any]) -> str:

@@ -60,7 +60,7 @@ def graphs(params: ParamsFile = PARAMS) -> None:
 def train(model: Model, split: Split, params: ParamsFile = PARAMS) -> None:
     """Stage: train one model on one split."""
     from pedcast.pipeline import train as stage
-    from pedcast.registry.live import LiveLog
+    from pedcast.registry.live_log import LiveLog
 
     say(f"Wrote {stage.train(_load(params), model, split, LiveLog())}")
 

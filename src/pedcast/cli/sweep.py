@@ -23,12 +23,12 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Train and score a grid of settings, splits and seeds."""
-    from pedcast.files import write_text
     from pedcast.pipeline.params import load_params
     from pedcast.sweep.cluster import check_cluster, run_on_ray
     from pedcast.sweep.local import cores, run_locally
     from pedcast.sweep.run import run_sweep
     from pedcast.sweep.summary import as_text, tables
+    from pedcast.utils.files import write_text
 
     runner = partial(run_locally, workers=workers or cores())
     if ray is not None:

@@ -30,7 +30,7 @@ def sample(
     mot: Annotated[bool, Option("--mot", help="As a tracker's MOT file: 10 fps, 0.02 m a pixel.")] = False,
 ) -> None:
     """Write a simulated crowd to try the commands on."""
-    from pedcast.tasks.sample import write_sample
+    from pedcast.tracks.sample import write_sample
 
     write_sample(file, seconds, seed, mot)
     say(f"Wrote a simulated crowd to {file}")
@@ -61,8 +61,8 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Forecast everyone in view at the end of a file."""
-    from pedcast.tasks.predict import predict_in_parts
-    from pedcast.tasks.saving import KINDS, PICTURES, check_output, write_file, write_stream
+    from pedcast.inference.predict import predict_in_parts
+    from pedcast.inference.writers import KINDS, PICTURES, check_output, write_file, write_stream
 
     for target, kinds in ((output, (".json",) if as_json else KINDS), (picture, PICTURES)):
         if target:
@@ -172,10 +172,12 @@ def stream(
     homography: Homography = None,
 ) -> None:
     """Forecast live: JSON lines in, JSON lines out."""
-    from pedcast.tasks.lines import bounded_lines, forecast_lines
-    from pedcast.tracks.plane import given_plane
+    from pedcast.data.ground_transform import ground_transform
+    from pedcast.inference.stream_io import bounded_lines, forecast_lines
 
-    live = pedcast.Stream(pedcast.Forecaster.load(model), site=site, plane=given_plane(unit, scale, homography))
+    live = pedcast.Stream(
+        pedcast.Forecaster.load(model), site=site, transform=ground_transform(unit, scale, homography)
+    )
     for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths):
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()

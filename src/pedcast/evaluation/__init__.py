@@ -1,1 +1,1 @@
-"""Metrics, the leaderboard and plots."""
+"""Metrics, confidence intervals, scores and the leaderboard."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from pedcast.tables import markdown, pair
+from pedcast.utils.markdown import markdown, pair
 
 Board = dict[str, dict[str, dict[str, float]]]  # {row: {split or "average": {metric: value}}}
 Evaluated = Mapping[tuple[str, str], dict[str, Any]]  # each (model, split)'s scores file

@@ -9,17 +9,17 @@ import torch
 from torch import Tensor
 
 from pedcast.errors import UserError
-from pedcast.models.contract import Model, Prediction, best_of_k, distances, radius_at
+from pedcast.models.base import Model, Prediction, best_of_k, distances, radius_at
 from pedcast.models.separation import closest_approach
 from pedcast.protocol import HORIZON
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.windows import Rule, Windows, bare
+from pedcast.scenes.windows import Rule, Windows, drop_context
 
 COLLISION = 0.2  # metres between two people
 MISS = 0.5  # metres of best-of-20 FDE
 REGIONS = (50, 90)
-LABELS = ("time", "recording", "person", "company")
+LABELS = ("time", "recording", "person", "num_scored")
 ERRORS = ("min_ade", "min_fde", "ade", "fde")
 PER_WINDOW = ("joint_ade", "joint_fde")
 
@@ -72,14 +72,14 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
 
 
 def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
-    """Every metric for each scored person, with their LABELS: `company` is the number scored in their window."""
+    """Every metric for each scored person, with their LABELS: `num_scored` is the number scored in their window."""
     parts = defaultdict(list)
     radii = {percent: radius_at(model.radii, percent / 100) for percent in REGIONS}
     for chunk in windows.under("all").chunks(model.at_once):
         rows = chunk.scored.nonzero()[:, 0]
-        scored = bare(chunk).take(rows)
+        scored = drop_context(chunk).take(rows)
         labels = {name: getattr(scored, name) for name in LABELS[:3]}
-        labels["company"] = scored.batch.window_sums(torch.ones(len(rows)))
+        labels["num_scored"] = scored.batch.window_sums(torch.ones(len(rows)))
         for name, value in (person_metrics(model.predict(chunk.batch).take(rows), scored, radii) | labels).items():
             parts[name].append(value.double())
     return {name: torch.cat(values) for name, values in parts.items()}
@@ -87,8 +87,8 @@ def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
 
 def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
     """Means over people, under the standard window rule or over all windows. The joint errors always take all."""
-    kept = measured["company"] >= (2 if standard else 1)
-    weight = 1 / measured["company"]
+    kept = measured["num_scored"] >= (2 if standard else 1)
+    weight = 1 / measured["num_scored"]
     scores: Scores = {"tracks": int(kept.sum()), "windows": round(weight[kept].sum().item())}
     for name, value in measured.items():
         if name in PER_WINDOW:
@@ -100,8 +100,8 @@ def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
 
 def measure_rows(name: str, model: Model, windows: Windows) -> dict[str, dict[str, Tensor]]:
     """A model's rows of a table. Site memory is more than the protocol gives, so it gets a row of its own."""
-    rows = {name: measure(model, bare(windows, model.needs - {"recalled"}))}
-    return rows | {f"{name}+site": measure(model, windows)} if "recalled" in model.needs else rows
+    rows = {name: measure(model, drop_context(windows, model.needs - {"site_memory"}))}
+    return rows | {f"{name}+site": measure(model, windows)} if "site_memory" in model.needs else rows
 
 
 def both_rules(measured: Mapping[str, Tensor], scoring: Scoring = Scoring()) -> Scores:
@@ -111,7 +111,7 @@ def both_rules(measured: Mapping[str, Tensor], scoring: Scoring = Scoring()) -> 
         measured = {**measured, **{f"{name}_px": measured[name] / pixel for name in ERRORS}}
     everything = average(measured)
     counted = ("tracks", "windows", "min_", "ade", "fde")
-    standard = scoring.windows == "standard" and (measured["company"] >= 2).any()
+    standard = scoring.windows == "standard" and (measured["num_scored"] >= 2).any()
     headline = average(measured, standard=True) if standard else everything
     return headline | {f"{name}_all": value for name, value in everything.items() if name.startswith(counted)}
 

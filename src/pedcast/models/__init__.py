@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pedcast.errors import UserError
 
 if TYPE_CHECKING:
-    from pedcast.models.contract import Model
+    from pedcast.models.base import Model
 
 MODELS = {
     "constant-velocity": "pedcast.models.constant_velocity:ConstantVelocity",

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from pedcast.errors import UserError
-from pedcast.files import digest, read_json, short_hash
+from pedcast.utils.files import digest, read_json, short_hash
 
 FORMAT_VERSION = 1
-CONFIG, WEIGHTS, MARKS = "config.json", "weights.safetensors", "marks.safetensors"
+CONFIG, WEIGHTS, SAMPLE_HASHES = "config.json", "weights.safetensors", "marks.safetensors"
 HISTORY, VALIDATION = "history.json", "validation.safetensors"
 # In the folder that evaluation writes: {"model": its fingerprint, "validation" or "test": {row: {metric: value}}}
 SCORES = "scores.json"
-PORTABLE = (CONFIG, WEIGHTS, MARKS)  # what a deployed model carries: nobody's tracks
+PORTABLE = (CONFIG, WEIGHTS, SAMPLE_HASHES)  # what a deployed model carries: nobody's tracks
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
@@ -35,6 +35,6 @@ def fingerprint(folder: Path) -> str | None:
     return short_hash([read_config(folder), digest(folder / WEIGHTS)]) if (folder / WEIGHTS).is_file() else None
 
 
-def scored_as_it_is(folder: Path, scores: Path) -> bool:
+def scores_are_current(folder: Path, scores: Path) -> bool:
     """Whether the scores are those of the model now in the folder, and not of one trained there before."""
     return (scores / SCORES).is_file() and read_json(scores / SCORES)["model"] == fingerprint(folder)

@@ -17,13 +17,13 @@ from torch import Tensor, nn
 from torch.linalg import vector_norm
 from torch.nn import functional as F
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.separation import separate
 from pedcast.protocol import HORIZON, OBSERVED, PATHS
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import REACH
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 HEADS = 4
 TAIL = 4.0  # degrees of freedom of the Student's t that shapes the regions
@@ -78,7 +78,7 @@ def nearness_of(others: Tensor) -> Tensor:
 def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
     """Facing along the last two steps; for someone standing, along their whole history, or else to their neighbours."""
     recent, whole = -batch.history[:, -3], -batch.history[:, 0]
-    heading = (batch.context["others"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
+    heading = (batch.context["neighbours"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
     heading = torch.where(
         vector_norm(heading, dim=-1, keepdim=True) > 1e-4, heading, torch.eye(1, 2, device=heading.device)
     )
@@ -137,11 +137,11 @@ class OVModes(Model):
             self.require(positive="width attention_width unit_floor", shares="clearance tempering")
             self.require(not_negative="blocks final_weight best_weight")
 
-    needs = frozenset({"others", "recalled"})
+    needs = frozenset({"neighbours", "site_memory"})
     trains_on_people = recordable = exportable = True
     ahead: Tensor
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         width = network.width
         self.encode = nn.Sequential(nn.Linear(6 * OBSERVED - 7, width), nn.SiLU(), nn.Linear(width, width))
@@ -163,7 +163,7 @@ class OVModes(Model):
 
     def forward(self, batch: Batch) -> tuple[Frame, Tensor, Tensor, Tensor, Tensor]:
         """The frame, and in it: the last step (N, 2), corrections (N, PATHS + 1, 2, HORIZON), scores and regions."""
-        nearness = nearness_of(batch.context["others"]) * self.network.neighbours
+        nearness = nearness_of(batch.context["neighbours"]) * self.network.neighbours
         frame = own_frame(batch, nearness, self.network.unit_floor)
         own = frame.inward(batch.history)
         moves = own[:, 1:] - own[:, :-1]
@@ -171,9 +171,9 @@ class OVModes(Model):
         motion = squash(torch.cat([moves.flatten(0, 1), 3 * changes.flatten(0, 1)]) / frame.unit)
         state = self.encode(torch.cat([motion, log_size(changes), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
 
-        pooled = self.social(state, self._neighbours(batch.context["others"], nearness.T, frame, own), nearness.T)
-        if "recalled" in batch.context:
-            pooled = pooled + self.site(state, *self._walks(batch.context["recalled"], frame, step))
+        pooled = self.social(state, self._neighbours(batch.context["neighbours"], nearness.T, frame, own), nearness.T)
+        if "site_memory" in batch.context:
+            pooled = pooled + self.site(state, *self._walks(batch.context["site_memory"], frame, step))
         state = state.float() + pooled
         for block in self.blocks:
             state = state + block(state)
@@ -247,8 +247,8 @@ class OVModes(Model):
         return (paths + 0.02 * choice + 0.02 * (surprise * known).mean(1)).sum() / known.mean(1).sum().clamp(min=1)
 
     def forecast(self, batch: Batch) -> Prediction:
-        if "recalled" in batch.context:
-            batch = batch.adding(recalled=without_ends(batch.context["recalled"]))
+        if "site_memory" in batch.context:
+            batch = batch.adding(site_memory=without_ends(batch.context["site_memory"]))
         frame, step, corrections, scores, regions = self(batch)
         paths = frame.outward(self._paths(frame, step, corrections))
         best = paths[:, PATHS]

@@ -14,7 +14,7 @@ from pedcast.models.kan import Temporal
 from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
 from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, Edges
-from pedcast.scenes.ovd import Vision, displacements
+from pedcast.scenes.ovd import OVDConfig, displacements
 
 
 def pool(features: Tensor, edges: Edges, weight: Tensor) -> Tensor:
@@ -42,7 +42,7 @@ class OVSKTGCNN(GaussianModel):
     needs = frozenset({"edges"})
     network: Network
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         widths = [2] + [CHANNELS] * (network.graph_layers - 1)
         self.blocks = nn.ModuleList(GraphBlock(width, network) for width in widths)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision, displacements
+from pedcast.scenes.ovd import OVDConfig, displacements
 
 SAME = 1e-5  # metres; moves this close are equal, and get no edge
 
@@ -29,7 +29,7 @@ class SocialSTGCNN(GaussianModel):
     Network = Backbone  # type: ignore[assignment]
     most_people = 5_000
 
-    def __init__(self, network: Backbone, vision: Vision) -> None:
+    def __init__(self, network: Backbone, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         self.block = GraphBlock(2, network)
         self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)

@@ -10,14 +10,14 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
 from pedcast.models.kan import LAYERS, Temporal
 from pedcast.models.layers import PReLU, TimeConv
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED
 from pedcast.scenes.batch import Batch
-from pedcast.settings import Settings
+from pedcast.utils.settings import Settings
 
 
 @dataclass(frozen=True)

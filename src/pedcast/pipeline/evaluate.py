@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from pedcast.evaluation.cost import cost
-from pedcast.evaluation.examples import draw_examples
+from pedcast.evaluation.latency import cost
 from pedcast.evaluation.metrics import Scoring, score_rows
-from pedcast.files import write_json
-from pedcast.forecaster import Forecaster
+from pedcast.inference.forecaster import Forecaster
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.pipeline.params import Dataset, Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.splits import validation_part
 from pedcast.scenes.storage import load_recording
 from pedcast.scenes.windows import join_windows
+from pedcast.utils.files import write_json
+from pedcast.viz.example_forecasts import draw_examples
 
 
 def scoring(data: Dataset, split: str) -> dict[str, Scoring]:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pedcast.data.download.fetch import fetch_files, fetch_originals
 from pedcast.errors import UserError
-from pedcast.files import SCRATCH, atomic
 from pedcast.pipeline.params import Params
-from pedcast.project import root
 from pedcast.tracks.simulate import simulate_crowd
-from pedcast.tracks.sources.fetch import fetch_files, fetch_originals
+from pedcast.utils.files import SCRATCH, atomic
+from pedcast.utils.project import root
 
 
 def fetch(params: Params) -> None:

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from pedcast.files import damaged, read_json
+from pedcast.data.resample import Samples
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.storage import save_recording
 from pedcast.scenes.windows import windows_of
-from pedcast.tracks.resample import Samples
+from pedcast.utils.files import damaged, read_json
 
 
 def graphs(params: Params) -> None:
@@ -21,5 +21,5 @@ def graphs(params: Params) -> None:
     for name, table in tracks.groupby("recording", observed=True):
         person = pd.factorize(table["id"])[0].astype(np.int64)
         samples = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy())
-        windows = windows_of(samples, ("edges", "recalled"), vision)
+        windows = windows_of(samples, ("edges", "site_memory"), vision)
         save_recording(Recording(windows, samples, cuts[name]), params.layout.recording(str(name)))

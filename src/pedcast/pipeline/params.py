@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
+from pedcast.data.download.fetch import Sources
 from pedcast.errors import UserError
 from pedcast.models import model_class
-from pedcast.project import Layout, root
-from pedcast.settings import DEVICES, Settings
-from pedcast.tracks.sources.fetch import Sources
+from pedcast.utils.project import Layout, root
+from pedcast.utils.settings import DEVICES, Settings
 
 if TYPE_CHECKING:
-    from pedcast.scenes.ovd import Vision
+    from pedcast.scenes.ovd import OVDConfig
     from pedcast.training.job import Job
 
 T = TypeVar("T")
@@ -129,10 +129,10 @@ class Params(Settings):
     def layout(self) -> Layout:
         return Layout(self.dataset, self.results)
 
-    def checked_vision(self) -> "Vision":
-        from pedcast.scenes.ovd import Vision
+    def checked_vision(self) -> "OVDConfig":
+        from pedcast.scenes.ovd import OVDConfig
 
-        return checked(Vision, self.vision, "vision")
+        return checked(OVDConfig, self.vision, "vision")
 
     def job(self, model: str, split: str) -> "Job":
         from pedcast.training.job import Job

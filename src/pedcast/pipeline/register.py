@@ -4,7 +4,7 @@ import sys
 
 from pedcast.errors import UserError
 from pedcast.evaluation.leaderboard import leaderboard
-from pedcast.models.folder import fingerprint, scored_as_it_is
+from pedcast.models.folder import fingerprint, scores_are_current
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.report import read_scores
 from pedcast.registry.runs import log_folder, log_summary
@@ -18,7 +18,7 @@ def register(params: Params) -> str:
     trained = [pair for pair in pairs if fingerprint(layout.model(*pair))]
     if not trained:
         raise UserError(f"{layout.folder('models')} has no trained model. Run dvc repro or dvc pull first.")
-    scored = [pair for pair in trained if scored_as_it_is(layout.model(*pair), layout.scores(*pair))]
+    scored = [pair for pair in trained if scores_are_current(layout.model(*pair), layout.scores(*pair))]
     with open_store() as store:
         for pair in trained:
             run = log_folder(store, layout.model(*pair), layout.scores(*pair) if pair in scored else None)
@@ -33,9 +33,11 @@ def register(params: Params) -> str:
                     log_summary(store, row, splits["average"], [layout.model(model, s) for s in tested], figures)
         for name in sorted(names):
             if champion(store, name) is None:
-                from pedcast.registry.promotion import crown_best  # it needs torch, which an idle run should not load
+                from pedcast.registry.promotion import (
+                    set_first_champion,  # it needs torch, which an idle run should not load
+                )
 
-                if event := crown_best(store, name, params.promotion.metric):
+                if event := set_first_champion(store, name, params.promotion.metric):
                     print(
                         f"{name}: version {event['version']} is the champion, with {event['reason']}.", file=sys.stderr
                     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pedcast.errors import UserError
 from pedcast.evaluation.leaderboard import Evaluated, leaderboard, page
-from pedcast.files import read_json, write_json, write_text
-from pedcast.models.folder import SCORES, scored_as_it_is
+from pedcast.models.folder import SCORES, scores_are_current
 from pedcast.pipeline.params import Params
-from pedcast.project import Layout
+from pedcast.utils.files import read_json, write_json, write_text
+from pedcast.utils.project import Layout
 
 HEADLINE = ("min_ade", "min_fde", "ade", "fde", "min_ade_px", "min_fde_px")
 
@@ -15,7 +15,7 @@ HEADLINE = ("min_ade", "min_fde", "ade", "fde", "min_ade_px", "min_fde_px")
 def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) -> Evaluated:
     pairs = [(model, split) for model in models for split in splits]
     for pair in pairs:
-        if not scored_as_it_is(layout.model(*pair), layout.scores(*pair)):
+        if not scores_are_current(layout.model(*pair), layout.scores(*pair)):
             raise UserError(f"{layout.model(*pair)} has no up-to-date scores. Run pedcast evaluate {' '.join(pair)}.")
     return {pair: read_json(layout.scores(*pair) / SCORES) for pair in pairs}
 
@@ -25,7 +25,7 @@ def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, 
 
     `beside` is another pipeline on the same data, whose models join the tables.
     """
-    from pedcast.evaluation.charts import by_horizon, draw_latency, draw_leaderboard
+    from pedcast.viz.charts import by_horizon, draw_latency, draw_leaderboard
 
     layout, folder = params.layout, params.layout.folder("reports")
     evaluated = read_scores(layout, params.run.models, params.run.splits)

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from pedcast.files import write_json
 from pedcast.models import model_class
 from pedcast.pipeline.params import Params
-from pedcast.project import checkpoints
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.storage import load_recording
 from pedcast.scenes.windows import Need
-from pedcast.training.code import code_hashes
+from pedcast.training.code_hash import code_hashes
 from pedcast.training.job import run_job
+from pedcast.utils.files import write_json
+from pedcast.utils.project import checkpoints
 
 
 def check(params: Params) -> None:

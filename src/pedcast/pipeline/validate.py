@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from pedcast.errors import UserError
-from pedcast.files import atomic, write_json, write_text
+from pedcast.data.io.read import read_tracks
+from pedcast.data.summary import inspect
+from pedcast.data.table import Tracks
+from pedcast.errors import UserError, speaking_to
 from pedcast.pipeline.params import Params
-from pedcast.tables import markdown
-from pedcast.tracks.read import read_tracks
-from pedcast.tracks.summary import inspect
-from pedcast.tracks.table import Tracks
+from pedcast.utils.files import atomic, write_json, write_text
+from pedcast.utils.markdown import markdown
 
 
 def validate(params: Params) -> None:
@@ -46,4 +46,5 @@ def _read(params: Params, name: str) -> Tracks:
     options = asdict(recording.reading or params.data.reading)
     if options["homography"]:
         options["homography"] = folder / options["homography"]
-    return read_tracks(folder / params.data.file(name), **options)
+    with speaking_to("yaml"):
+        return read_tracks(folder / params.data.file(name), **options)

@@ -19,8 +19,8 @@ from mlflow.exceptions import MlflowException
 
 from pedcast.errors import UserError
 from pedcast.evaluation.metrics import average, measure
-from pedcast.models.folder import MARKS, VALIDATION
-from pedcast.models.saved import Saved, load_model
+from pedcast.models.folder import SAMPLE_HASHES, VALIDATION
+from pedcast.models.saved import SavedModel, load_model
 from pedcast.registry.store import Store
 from pedcast.registry.versions import (
     CHAMPION,
@@ -43,14 +43,14 @@ CONTEST = 1.0  # seconds that a claim on a shared store stands open to a later o
 
 
 @dataclass(frozen=True)
-class Exam:
+class ValidationSet:
     """One version's validation data."""
 
     windows: Windows
-    marks: np.ndarray
+    sample_hashes: np.ndarray
     hash: str
 
-    def score(self, saved: Saved, metric: str) -> float:
+    def score(self, saved: SavedModel, metric: str) -> float:
         return average(measure(saved.model, self.windows))[metric]
 
 
@@ -63,12 +63,12 @@ def promote(store: Store, name: str, which: str, metric: str, force: bool = Fals
     record: dict[str, Any] = {"reason": "there was no champion"}
     if holder:
         try:
-            exam, rival = _exam(store, version), _load(store, find(store, name, holder))
+            exam, rival = _validation_set(store, version), _load(store, find(store, name, holder))
             ours, theirs = exam.score(candidate, metric), exam.score(rival, metric)
             result = f"{metric} {ours:.4f} against the champion's {theirs:.4f} on validation data {exam.hash}"
             record = {"reason": result, "metric": metric, "score": ours, "replaced_score": theirs, "data": exam.hash}
             for who, saved in (("candidate", candidate), ("champion", rival)):
-                if seen := saved.has_seen(exam.marks):
+                if seen := saved.has_seen(exam.sample_hashes):
                     raise UserError(f"The {who} trained on {seen:,} of the validation samples, which spoils {result}.")
             if not ours < theirs:
                 raise UserError(f"Version {version.version} is no better: {result}.")
@@ -76,7 +76,7 @@ def promote(store: Store, name: str, which: str, metric: str, force: bool = Fals
             if not force:
                 raise UserError(f"{objection} Nothing was changed; --force promotes it all the same.") from None
             record["reason"] = f"forced. {objection}"
-    return _crown(store, version, holder, "promote", record | {"note": note})
+    return _set_champion(store, version, holder, "promote", record | {"note": note})
 
 
 def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
@@ -93,13 +93,13 @@ def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
         raise UserError(f"{name} has no earlier champion to go back to.")
     version = find(store, name, earlier[-1])
     _load(store, version)
-    return _crown(store, version, holder, "rollback", {"reason": "it was the champion before", "note": note})
+    return _set_champion(store, version, holder, "rollback", {"reason": "it was the champion before", "note": note})
 
 
-def crown_best(store: Store, name: str, metric: str) -> dict[str, Any] | None:
+def set_first_champion(store: Store, name: str, metric: str) -> dict[str, Any] | None:
     """Give a model with no champion the best of its versions, on the newest one's validation data."""
     known = versions(store, name)
-    exam, scores = _exam(store, known[max(known, key=int)]), {}
+    exam, scores = _validation_set(store, known[max(known, key=int)]), {}
     for number, version in known.items():
         try:
             saved = _load(store, version)
@@ -108,17 +108,19 @@ def crown_best(store: Store, name: str, metric: str) -> dict[str, Any] | None:
                 raise
             print(error, file=sys.stderr)
             continue
-        if not saved.has_seen(exam.marks) and math.isfinite(score := exam.score(saved, metric)):
+        if not saved.has_seen(exam.sample_hashes) and math.isfinite(score := exam.score(saved, metric)):
             scores[number] = score
     if not scores:
         return None
     best = min(scores, key=scores.__getitem__)
     reason = f"the lowest {metric} of {len(scores)} versions, {scores[best]:.4f} on validation data {exam.hash}"
     record = {"reason": reason, "metric": metric, "score": scores[best], "data": exam.hash}
-    return _crown(store, known[best], None, "register", record)
+    return _set_champion(store, known[best], None, "register", record)
 
 
-def _crown(store: Store, version: ModelVersion, holder: str | None, action: str, why: dict[str, Any]) -> dict[str, Any]:
+def _set_champion(
+    store: Store, version: ModelVersion, holder: str | None, action: str, why: dict[str, Any]
+) -> dict[str, Any]:
     """Move the alias and record it. MLflow has no transactions, so a claim comes first and stands in for the record."""
     name, now = version.name, datetime.now(UTC).isoformat(timespec="seconds")
     event = {"time": now, "user": getpass.getuser(), "action": action, "version": int(version.version)}
@@ -163,13 +165,13 @@ def _reading(version: ModelVersion, failure: str) -> Iterator[Path]:
         raise UserError(f"Version {version.version} of {version.name} {failure}: {error}") from error
 
 
-def _load(store: Store, version: ModelVersion) -> Saved:
+def _load(store: Store, version: ModelVersion) -> SavedModel:
     with _reading(version, "does not load") as scratch:
         return load_model(fetch_model(store, version, scratch))
 
 
-def _exam(store: Store, version: ModelVersion) -> Exam:
+def _validation_set(store: Store, version: ModelVersion) -> ValidationSet:
     with _reading(version, "has no validation data to compare on") as scratch:
         folder = fetch_validation(store, version, scratch)
         windows = load_windows(folder / VALIDATION)
-        return Exam(windows, load_tensors(folder / MARKS)[0]["validation"].numpy(), data_hash(windows))
+        return ValidationSet(windows, load_tensors(folder / SAMPLE_HASHES)[0]["validation"].numpy(), data_hash(windows))

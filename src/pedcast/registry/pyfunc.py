@@ -18,13 +18,13 @@ from mlflow.pyfunc.model import PythonModel
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
+from pedcast.data.io.read import read_tracks
 from pedcast.errors import UserError
-from pedcast.forecaster import Forecaster
+from pedcast.inference.forecaster import Forecaster
+from pedcast.inference.predict import predict
+from pedcast.inference.track_forecasts import column_names
 from pedcast.models.folder import PORTABLE
 from pedcast.protocol import PATHS
-from pedcast.tasks.output import column_names
-from pedcast.tasks.predict import predict
-from pedcast.tracks.read import read_tracks
 
 SCRIPT = """\
 import sys

@@ -9,11 +9,11 @@ from typing import Any
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from pedcast.files import SCRATCH, read_json, short_hash
 from pedcast.models.folder import CONFIG, HISTORY, SCORES, WEIGHTS, fingerprint, read_config
+from pedcast.registry.integrity import check_complete
+from pedcast.registry.run_locks import this_writer
 from pedcast.registry.store import Store, every_page
-from pedcast.registry.whole import check_whole
-from pedcast.registry.writers import this_writer
+from pedcast.utils.files import SCRATCH, read_json, short_hash
 
 PREFIXES = {"test": "", "validation": "val_", "start": "start_val_"}
 STEP_ERROR = "error_step_"
@@ -32,7 +32,7 @@ def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: Sw
     config, history, finished = read_config(folder), read_json(folder / HISTORY), fingerprint(folder)
     parts = read_json(scores / SCORES) if scores else {}
     if finished:
-        check_whole(folder, WEIGHTS)
+        check_complete(folder, WEIGHTS)
     if sweep:  # it never shares a run with the pipeline, whose runs are registered, even if the weights are the same
         history["job"], finished = sweep.key, short_hash([sweep.key, finished])
     experiment = store.experiment(config["dataset"] + " sweeps" * bool(sweep))  # hundreds would bury the pipeline's

@@ -19,9 +19,9 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from pedcast.errors import UserError
-from pedcast.files import atomic, short_hash
-from pedcast.project import root
-from pedcast.registry.writers import dead_writers
+from pedcast.registry.run_locks import dead_writers
+from pedcast.utils.files import atomic, short_hash
+from pedcast.utils.project import root
 
 ARTIFACTS = "/mlruns/artifacts/"
 # MLflow stores absolute paths in these columns.

@@ -13,10 +13,10 @@ from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from pedcast.errors import UserError
-from pedcast.models.folder import MARKS, PORTABLE, VALIDATION, WEIGHTS, fingerprint, read_config
+from pedcast.models.folder import PORTABLE, SAMPLE_HASHES, VALIDATION, WEIGHTS, fingerprint, read_config
+from pedcast.registry.integrity import check_complete
 from pedcast.registry.runs import moment
 from pedcast.registry.store import Store, every_page, open_store
-from pedcast.registry.whole import check_whole
 
 CHAMPION = "champion"
 EVENT = "pedcast.event."  # followed by a number: the tags of a registered model that record its promotions
@@ -28,7 +28,7 @@ MEND = "With the model on disk, pedcast register (or the pedcast finetune that m
 def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str, bool]:
     """The registered name and version of a finished model, and whether this call made it."""
     config, mark = read_config(folder), fingerprint(folder)
-    check_whole(folder, WEIGHTS, MARKS, VALIDATION)
+    check_complete(folder, WEIGHTS, SAMPLE_HASHES, VALIDATION)
     name = f"{config['dataset']}-{config['split']}"
     if found := store.client.search_model_versions(f"name = '{name}' AND tags.`pedcast.fingerprint` = '{mark}'"):
         if found[0].run_id == run_id and not _is_stored(store, folder, run_id):
@@ -72,7 +72,7 @@ def fetch_model(store: Store, version: ModelVersion, scratch: Path) -> Path:
     source = store.client.get_model_version_download_uri(version.name, version.version)
     with _fetch(store, version, f"{source}/{FOLDER}", scratch) as folder:
         read_config(folder)
-        check_whole(folder, WEIGHTS, MARKS)
+        check_complete(folder, WEIGHTS, SAMPLE_HASHES)
     return folder
 
 
@@ -80,7 +80,7 @@ def fetch_validation(store: Store, version: ModelVersion, scratch: Path) -> Path
     """Copy the folder with a version's validation windows and marks under `scratch`."""
     source = store.client.get_model_version_download_uri(version.name, version.version)
     with _fetch(store, version, f"{source.removesuffix('/model')}/validation", scratch) as folder:
-        check_whole(folder, VALIDATION, MARKS)
+        check_complete(folder, VALIDATION, SAMPLE_HASHES)
     return folder
 
 
@@ -142,13 +142,13 @@ def _upload(store: Store, folder: Path, run_id: str) -> None:
         save_pyfunc(folder, Path(scratch, "model"))
         store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
     # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
-    for file in (VALIDATION, MARKS):
+    for file in (VALIDATION, SAMPLE_HASHES):
         store.client.log_artifact(run_id, str(folder / file), "validation")
 
 
 def _is_stored(store: Store, folder: Path, run_id: str) -> bool:
     """Whether the run still has the model's files, each at its full length."""
-    places = {f"model/{FOLDER}": PORTABLE, "validation": (VALIDATION, MARKS)}
+    places = {f"model/{FOLDER}": PORTABLE, "validation": (VALIDATION, SAMPLE_HASHES)}
     sizes = {file.path: file.file_size for place in places for file in store.client.list_artifacts(run_id, place)}
     return all(sizes.get(f"{at}/{file}") == (folder / file).stat().st_size for at in places for file in places[at])
 

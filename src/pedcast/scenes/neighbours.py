@@ -72,7 +72,7 @@ def pairs_within(paths: Tensor, window: Tensor, radius: float) -> tuple[Tensor, 
     return pairs[:, 0] % steps, pairs[:, 0] // steps, pairs[:, 1] // steps
 
 
-def with_others(batch: Batch) -> Batch:
+def with_neighbours(batch: Batch) -> Batch:
     """Add the nearest people's histories. The one beyond NEIGHBOURS only marks where the neighbourhood ends."""
     rows = nearest(batch.position, batch.window, NEIGHBOURS + 1)
     position, history = (
@@ -80,4 +80,4 @@ def with_others(batch: Batch) -> Batch:
         for x in (batch.position, batch.history)
     )
     offset = (position.view(-1, NEIGHBOURS + 1, 2) - batch.position[:, None]).float()
-    return batch.adding(others=shifted(history.view(-1, NEIGHBOURS + 1, OBSERVED, 2), offset))
+    return batch.adding(neighbours=shifted(history.view(-1, NEIGHBOURS + 1, OBSERVED, 2), offset))

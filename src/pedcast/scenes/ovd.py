@@ -10,13 +10,13 @@ from torch import Tensor
 from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, Edges
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.settings import Settings
+from pedcast.utils.settings import Settings
 
 STANDING = 0.002  # metres per step; a smaller move gives no heading
 
 
 @dataclass(frozen=True)
-class Vision(Settings):
+class OVDConfig(Settings):
     radius: float = 2.0  # metres
     overlap: float = 60.0  # degrees seen by both eyes, at full weight
     sigma: float = 30.0  # degrees over which the weight fades beyond the overlap
@@ -56,7 +56,7 @@ def headings(history: Tensor) -> Tensor:
     return (moves * moved[..., None]).gather(1, latest[..., None].expand(-1, -1, 2))
 
 
-def ovd_edges(batch: Batch, vision: Vision) -> Edges:
+def ovd_edges(batch: Batch, vision: OVDConfig) -> Edges:
     paths = batch.position[:, None] + batch.history
     step, first, second = pairs_within(paths, batch.window, vision.radius)
     step, observer, other = step.repeat(2), torch.cat([first, second]), torch.cat([second, first])

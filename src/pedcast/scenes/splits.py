@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from pedcast.data.resample import TOLERANCE, Samples
 from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.windows import Windows, join_windows
-from pedcast.tracks.resample import TOLERANCE, Samples
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Marks:
+class SampleHashes:
     """A mark for each sample used, which shows an overlap between two models' data however their files were named."""
 
     train: np.ndarray
@@ -30,7 +30,7 @@ class Marks:
 class Split:
     train: Windows
     validation: Windows
-    marks: Marks
+    sample_hashes: SampleHashes
     train_samples: list[Samples]
 
 
@@ -42,11 +42,11 @@ def split_in_time(recordings: Sequence[Recording]) -> Split:
         before = recording.samples.time < boundary
         last = recording.samples.time[before].max(initial=-np.inf) + TOLERANCE
         train.append(windows.where(windows.time + HORIZON * STEP <= last))
-        marks.append(marks_of(recording.samples))
+        marks.append(hash_samples(recording.samples))
         early.append(before)
         samples.append(recording.samples.between(-np.inf, last - TOLERANCE))
     mark, is_early = np.concatenate(marks), np.concatenate(early)
-    used = Marks(np.unique(mark[is_early]), np.unique(mark[~is_early]))
+    used = SampleHashes(np.unique(mark[is_early]), np.unique(mark[~is_early]))
     return Split(join_windows(train), validation_part(recordings), used, samples)
 
 
@@ -63,7 +63,7 @@ def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:
     return recording.bincount().double()[recording] ** -balance
 
 
-def marks_of(samples: Samples) -> np.ndarray:
+def hash_samples(samples: Samples) -> np.ndarray:
     """Time and position to the millisecond and millimetre, folded into one number by wrapping multiplication."""
     whole = (np.column_stack([samples.time, samples.xy]) * 1000).round().astype(np.int64)
     return (whole * np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])).sum(axis=1)

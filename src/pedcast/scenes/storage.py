@@ -9,11 +9,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from pedcast.files import atomic, damaged
+from pedcast.data.resample import Samples
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Recording
-from pedcast.scenes.windows import LABELS, Need, Windows, bare
-from pedcast.tracks.resample import Samples
+from pedcast.scenes.windows import LABELS, Need, Windows, drop_context
+from pedcast.utils.files import atomic, damaged
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path, note: str | None = None) -> None:
@@ -34,7 +34,7 @@ def load_tensors(path: Path, skip: tuple[str, ...] = ()) -> tuple[dict[str, Tens
 
 def data_hash(windows: Windows) -> str:
     """Names the tracks in the windows, whatever graphs have been added."""
-    return hashlib.sha256(_to_bytes(_flatten(bare(windows)))).hexdigest()[:16]
+    return hashlib.sha256(_to_bytes(_flatten(drop_context(windows)))).hexdigest()[:16]
 
 
 def save_windows(windows: Windows, path: Path) -> None:
@@ -52,7 +52,7 @@ def save_recording(recording: Recording, path: Path) -> None:
 
 def load_recording(path: Path, needs: Collection[Need]) -> Recording:
     """A stored recording, with only those of its graphs that are needed."""
-    tensors, note = load_tensors(path, skip=tuple({"edges", "recalled"} - set(needs)))
+    tensors, note = load_tensors(path, skip=tuple({"edges", "site_memory"} - set(needs)))
     samples = Samples(*(tensors.pop(f"samples.{name}").numpy() for name in ("person", "time", "xy")))
     return Recording(_unflatten(tensors), samples, float(note))
 

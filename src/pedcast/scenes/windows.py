@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.resample import TOLERANCE, Grid, Samples, resample
 from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.batch import Batch, join, observe, ranges
-from pedcast.scenes.neighbours import with_others
-from pedcast.scenes.ovd import Vision, ovd_edges
-from pedcast.scenes.site import Site
-from pedcast.tracks.resample import TOLERANCE, Grid, Samples, resample
+from pedcast.scenes.neighbours import with_neighbours
+from pedcast.scenes.ovd import OVDConfig, ovd_edges
+from pedcast.scenes.site_memory import SiteMemory
 
-Need = Literal["edges", "others", "recalled"]
+Need = Literal["edges", "neighbours", "site_memory"]
 Rule = Literal["standard", "all", "partial"]
 LABELS = ("future", "time", "person", "recording")
 
@@ -81,26 +81,28 @@ def cut(grid: Grid, only_step: int | None = None) -> Windows:
     return Windows(batch, (future - batch.position[:, None]).float(), torch.from_numpy(time), person, person * 0)
 
 
-def connect(batch: Batch, needs: Collection[Need], vision: Vision) -> Batch:
+def add_graphs(batch: Batch, needs: Collection[Need], vision: OVDConfig) -> Batch:
     """Add the graphs that a model needs and the batch lacks."""
     if "edges" in needs and batch.edges is None:
         batch = replace(batch, edges=ovd_edges(batch, vision))
-    return with_others(batch) if "others" in needs and "others" not in batch.context else batch
+    return with_neighbours(batch) if "neighbours" in needs and "neighbours" not in batch.context else batch
 
 
-def recall(batch: Batch, site: Site, time: Tensor | None = None) -> Batch:
+def recall(batch: Batch, site: SiteMemory, time: Tensor | None = None) -> Batch:
     """Add what the site's memory held at each person's time (N,); by default all of it."""
     now = np.inf if time is None else time.numpy()
     walks = site.recall(batch.position.numpy(), -batch.history[:, -2].numpy(), now)
-    return batch.adding(recalled=torch.from_numpy(walks))
+    return batch.adding(site_memory=torch.from_numpy(walks))
 
 
-def windows_of(samples: Samples, needs: Collection[Need], vision: Vision, rule: Rule | None = None) -> Windows:
+def windows_of(samples: Samples, needs: Collection[Need], vision: OVDConfig, rule: Rule | None = None) -> Windows:
     """A whole recording's windows, a step apart from its first sample, with the graphs and site memory needed."""
     grid = resample(samples, samples.time.min())
     windows = cut(grid).under(rule) if rule else cut(grid)
-    batch = connect(windows.batch, needs, vision)
-    return replace(windows, batch=recall(batch, Site().extend(grid), windows.time) if "recalled" in needs else batch)
+    batch = add_graphs(windows.batch, needs, vision)
+    return replace(
+        windows, batch=recall(batch, SiteMemory().extend(grid), windows.time) if "site_memory" in needs else batch
+    )
 
 
 def join_windows(parts: Sequence[Windows]) -> Windows:
@@ -110,7 +112,7 @@ def join_windows(parts: Sequence[Windows]) -> Windows:
     return Windows(join([part.batch for part in parts]), future, time, person, recording)
 
 
-def bare(windows: Windows, keep: Collection[Need] = ()) -> Windows:
+def drop_context(windows: Windows, keep: Collection[Need] = ()) -> Windows:
     """Without any graphs or site memory but those in `keep`."""
     batch = windows.batch
     context = {name: tensor for name, tensor in batch.context.items() if name in keep}

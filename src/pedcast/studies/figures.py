@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from pedcast.evaluation.examples import moment_of
-from pedcast.evaluation.picture import draw_moment, frame_in_metres, legend_handles
-from pedcast.evaluation.style import INK, colour, save_figure, tidy
-from pedcast.forecaster import Forecaster
+from pedcast.inference.forecaster import Forecaster
 from pedcast.scenes.windows import Windows
 from pedcast.studies.claims import BEST
 from pedcast.studies.results import PUBLISHED, Result, Studies
+from pedcast.viz.example_forecasts import snapshot_of
+from pedcast.viz.scene import draw_snapshot, frame_in_metres, legend_handles
+from pedcast.viz.style import INK, colour, save_figure, tidy
 
 AXES = ("ADE (m)", "FDE (m)")
 SCENES = ("walking together", "meeting", "a group", "meeting a group")
@@ -81,12 +81,12 @@ def draw_scenes(forecasters: Sequence[Forecaster], windows: Windows, path: Path)
     grid = figure.subplots(len(forecasters), max(len(scenes), 1), squeeze=False)
     for column, (name, (label, rows)) in zip(grid.T, scenes.items(), strict=False):
         window = windows.where(windows.batch.window == label)
-        moments = [moment_of(forecaster, window).only(rows) for forecaster in forecasters]
+        moments = [snapshot_of(forecaster, window).only(rows) for forecaster in forecasters]
         corners = np.concatenate([moment.bounds() for moment in moments])
         middle, reach = (corners.min(0) + corners.max(0)) / 2, max(np.ptp(corners, axis=0) / [2, 1.3])
         bounds = middle + np.outer([-1, 1], [reach, 0.65 * reach])
         for axes, moment, forecaster in zip(column, moments, forecasters, strict=True):
-            draw_moment(axes, moment, bounds)
+            draw_snapshot(axes, moment, bounds)
             frame_in_metres(axes, bounds)
             axes.set_title(f"{name}: {forecaster.name}", fontsize=10)
     figure.legend(handles=legend_handles(), loc="outside lower center", ncols=5, frameon=False)

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from pedcast.evaluation.cost import cost
-from pedcast.files import read_json, write_text
-from pedcast.forecaster import Forecaster
+from pedcast.evaluation.latency import cost
+from pedcast.inference.forecaster import Forecaster
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.windows import join_windows
@@ -12,7 +11,8 @@ from pedcast.studies.claims import BEST, claim_of_accuracy, claim_of_size, compa
 from pedcast.studies.figures import draw_boxes, draw_factors, draw_scenes
 from pedcast.studies.results import Result, by_study, modules
 from pedcast.sweep.results import job_folder
-from pedcast.tables import markdown
+from pedcast.utils.files import read_json, write_text
+from pedcast.utils.markdown import markdown
 
 PER_PATH, SINGLE = ("min_ade", "min_fde"), ("ade", "fde")
 PAGE = """\

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from pedcast.errors import UserError
 from pedcast.pipeline.params import ModelParams, Name, Params, checked, read_yaml
-from pedcast.settings import Settings
 from pedcast.training.job import Job
+from pedcast.utils.settings import Settings
 
 Splits = Annotated[list[str], Field(min_length=1)]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-from pedcast.project import checkpoints
+from pedcast.utils.project import checkpoints
 
 if TYPE_CHECKING:  # a new worker imports this file before it can ignore Ctrl-C, so torch must wait
     from pedcast.sweep.work import Data, Outcome, Task

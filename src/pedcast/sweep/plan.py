@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pedcast.errors import UserError
-from pedcast.files import read_json, short_hash
 from pedcast.models import model_class
 from pedcast.models.folder import HISTORY
 from pedcast.models.saved import load_model
@@ -19,8 +18,9 @@ from pedcast.scenes.windows import Need
 from pedcast.sweep.grid import Variant
 from pedcast.sweep.results import job_folder, job_scores
 from pedcast.sweep.work import Data, Files, Task, read_files
-from pedcast.training.code import code_hashes
+from pedcast.training.code_hash import code_hashes
 from pedcast.training.job import Job, job_key
+from pedcast.utils.files import read_json, short_hash
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any
 
 from pedcast.errors import UserError
 from pedcast.evaluation import metrics
-from pedcast.files import SCRATCH, digest, read_json, write_json
-from pedcast.models.folder import SCORES, scored_as_it_is
-from pedcast.project import Layout, root
+from pedcast.models.folder import SCORES, scores_are_current
 from pedcast.sweep.work import Outcome, write_files
+from pedcast.utils.files import SCRATCH, digest, read_json, write_json
+from pedcast.utils.project import Layout, root
 
 SCORED = "scores"  # a folder of its own inside the model's, since MLflow takes a copy of it whole
 
@@ -25,7 +25,7 @@ def job_scores(dataset: str, key: str) -> dict[str, Any] | None:
     """A job's scores file; None if it is unfinished or damaged, or if the metrics' code has changed since."""
     folder = job_folder(dataset, key)
     with suppress(UserError, ValueError, KeyError):
-        if scored_as_it_is(folder, folder / SCORED):
+        if scores_are_current(folder, folder / SCORED):
             scores = read_json(folder / SCORED / SCORES)
             return scores if scores["metrics"] == _metrics_code() else None
     return None

@@ -11,7 +11,7 @@ from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.evaluation.metrics import ERRORS
 from pedcast.sweep.grid import Variant, spelt
 from pedcast.sweep.results import job_scores
-from pedcast.tables import markdown
+from pedcast.utils.markdown import markdown
 
 Summary = list[dict[str, Any]]  # docs/sweeps.md describes it
 KEPT = (

@@ -16,9 +16,9 @@ from pedcast.evaluation.metrics import Scoring, score_rows
 from pedcast.models import model_class
 from pedcast.models.folder import VALIDATION, fingerprint
 from pedcast.models.saved import load_model
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording, split_in_time
-from pedcast.scenes.windows import Need, bare, connect, join_windows
+from pedcast.scenes.windows import Need, add_graphs, drop_context, join_windows
 from pedcast.training.job import Job, run_job
 
 Files = dict[str, bytes]  # a model's folder
@@ -49,9 +49,9 @@ class Data:
 
     recordings: Mapping[str, Recording]
 
-    def take(self, names: Sequence[str], needs: Collection[Need], vision: Vision) -> list[Recording]:
+    def take(self, names: Sequence[str], needs: Collection[Need], vision: OVDConfig) -> list[Recording]:
         found = [_with_edges(self, name, vision) if "edges" in needs else self.recordings[name] for name in names]
-        return [replace(one, windows=bare(one.windows, needs)) for one in found]
+        return [replace(one, windows=drop_context(one.windows, needs)) for one in found]
 
 
 def work(task: Task, data: Data, checkpoints: Path | None = None) -> Outcome:
@@ -97,7 +97,7 @@ def _train_and_score(task: Task, data: Data, folder: Path, checkpoints: Path | N
 
 
 @lru_cache(maxsize=32)
-def _with_edges(data: Data, name: str, vision: Vision) -> Recording:
+def _with_edges(data: Data, name: str, vision: OVDConfig) -> Recording:
     recording = data.recordings[name]
-    windows = replace(recording.windows, batch=connect(recording.windows.batch, ["edges"], vision))
+    windows = replace(recording.windows, batch=add_graphs(recording.windows.batch, ["edges"], vision))
     return replace(recording, windows=windows)

@@ -1,1 +1,1 @@
-"""Files to one validated track table."""
+"""Simulated tracks, for the demo, for training and for trying the commands."""

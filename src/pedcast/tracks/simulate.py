@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
+from pedcast.data.resample import Samples
 from pedcast.errors import UserError
 from pedcast.protocol import STEP
-from pedcast.tracks.resample import Samples
 
 PLAZA = np.array([20.0, 14.0])  # metres
 DOORS = 5

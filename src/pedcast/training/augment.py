@@ -16,11 +16,11 @@ def augment(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch
         batch, future = _transform(batch, future, settings)
     if settings.jitter or settings.hide_share:
         batch, future = _degrade(batch, future, settings)
-    if settings.forget_share and "recalled" in batch.context:
+    if settings.forget_share and "site_memory" in batch.context:
         forgotten = torch.where(_uniform(batch) < settings.forget_share, torch.nan, 0)
-        batch = batch.adding(recalled=batch.context["recalled"] + _per_row(forgotten, 4))
-    if (settings.alone_share or settings.strangers_share) and "others" in batch.context:
-        batch = batch.adding(others=_change_company(batch, settings))
+        batch = batch.adding(site_memory=batch.context["site_memory"] + _per_row(forgotten, 4))
+    if (settings.alone_share or settings.strangers_share) and "neighbours" in batch.context:
+        batch = batch.adding(neighbours=_alter_neighbours(batch, settings))
     return batch, future
 
 
@@ -69,7 +69,7 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
     # Everything is measured from the person's last position, which has now moved.
     shift = history[:, -1].contiguous()
     context = dict(batch.context)
-    for name in ("others", "recalled"):
+    for name in ("neighbours", "site_memory"):
         if name in context:
             moved = torch.view_as_complex(context[name]) - _per_row(torch.view_as_complex(shift), 3)
             context[name] = torch.view_as_real(moved).addcmul(torch.randn_like(context[name]), _per_row(sigma, 4))
@@ -79,9 +79,9 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
     return batch, future - shift[:, None]
 
 
-def _change_company(batch: Batch, settings: Augmentation) -> Tensor:
+def _alter_neighbours(batch: Batch, settings: Augmentation) -> Tensor:
     """Neighbours who go undetected, or who have nothing to do with the person, as cyclists on the next path do not."""
-    others, count = batch.context["others"], int(len(batch) * settings.strangers_share)
+    others, count = batch.context["neighbours"], int(len(batch) * settings.strangers_share)
     size, turn = _uniform(batch, 2)[:count].unbind(1)
     strangers = _multiply(others[len(others) - count :], torch.polar(1 + 2 * size**2, 2 * torch.pi * turn))
     others = torch.cat([strangers, others[count:]])

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from pedcast.files import short_hash, write_json
 from pedcast.models import model_class
-from pedcast.models.folder import CONFIG, FORMAT_VERSION, HISTORY, MARKS, VALIDATION, WEIGHTS
-from pedcast.models.saved import Saved
-from pedcast.scenes.ovd import Vision
+from pedcast.models.folder import CONFIG, FORMAT_VERSION, HISTORY, SAMPLE_HASHES, VALIDATION, WEIGHTS
+from pedcast.models.saved import SavedModel
+from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Split
 from pedcast.scenes.storage import data_hash, save_tensors, save_windows
-from pedcast.scenes.windows import bare
-from pedcast.settings import Settings
-from pedcast.training.code import code_hashes
+from pedcast.scenes.windows import drop_context
+from pedcast.training.code_hash import code_hashes
 from pedcast.training.loop import pick_device, train
 from pedcast.training.schedule import Epochs
 from pedcast.training.settings import Training
+from pedcast.utils.files import short_hash, write_json
+from pedcast.utils.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Job:
     split: str
     seed: int
     network: Settings
-    vision: Vision
+    vision: OVDConfig
     training: Training
     parent: str | None = None  # the fingerprint of the model that it starts from
 
@@ -52,7 +52,7 @@ def run_job(
     device: str = "auto",
     checkpoints: Path | None = None,
     report: Callable[[Path], None] = lambda folder: None,
-    parent: Saved | None = None,
+    parent: SavedModel | None = None,
 ) -> None:
     """Train into `folder`, calling `report` with it as the history grows and once it is complete."""
     data = {"train": data_hash(split.train), "validation": data_hash(split.validation)}
@@ -81,11 +81,12 @@ def run_job(
     )
 
     record(progress.epochs)
-    trained_on = np.union1d(split.marks.train, parent.trained_on) if parent else split.marks.train
+    trained_on = np.union1d(split.sample_hashes.train, parent.trained_on) if parent else split.sample_hashes.train
     save_tensors(
-        {"train": torch.tensor(trained_on), "validation": torch.tensor(split.marks.validation)}, folder / MARKS
+        {"train": torch.tensor(trained_on), "validation": torch.tensor(split.sample_hashes.validation)},
+        folder / SAMPLE_HASHES,
     )
-    save_windows(bare(split.validation), folder / VALIDATION)
+    save_windows(drop_context(split.validation), folder / VALIDATION)
     for rule, weights in sorted(progress.kept.items(), key=lambda item: item[0] == job.training.keep):
         save_tensors(weights, folder / (WEIGHTS if rule == job.training.keep else f"{rule}.safetensors"))
     if checkpoint:

@@ -12,16 +12,16 @@ from torch import Tensor
 from tqdm import tqdm
 
 from pedcast.errors import UserError
-from pedcast.models.contract import Model, best_of_k
+from pedcast.models.base import Model, best_of_k
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Split
 from pedcast.scenes.windows import Windows
-from pedcast.settings import DEVICES
 from pedcast.training.checkpoint import Progress, resume, save_checkpoint
-from pedcast.training.examples import Examples, only
+from pedcast.training.dataset import TrainingSet, only
 from pedcast.training.schedule import Epochs, best_epoch, finished
 from pedcast.training.settings import Training
 from pedcast.training.steps import Steps
+from pedcast.utils.settings import DEVICES
 
 RULES = ("lowest-error", "lowest-loss")
 SAVE_EVERY = 3.0  # seconds, at the least, between checkpoints and between reports
@@ -53,7 +53,7 @@ def train(
     if model.size and not (descends or model.fits or model.works_untrained):
         raise UserError("The model has weights to learn, but no epochs. Set training.epochs in its parameters.")
     if descends or model.fits:
-        examples = Examples(model, split, settings, device)
+        examples = TrainingSet(model, split, settings, device)
         with torch.no_grad():
             model.to(device).fit(examples.batch, examples.future)
     if descends:
@@ -106,7 +106,7 @@ def _epochs(settings: Training, done: Epochs, label: str) -> Iterator[int]:
 def _to(chunk: Windows, model: Model, device: torch.device) -> tuple[Batch, Tensor, Tensor]:
     """A prepared batch, the future of its scored people and their rows, on the device."""
     # A model with a site memory must also serve those who have none, so it is judged without.
-    batch, scored = model.prepare(chunk.batch).without("recalled"), chunk.scored
+    batch, scored = model.prepare(chunk.batch).without("site_memory"), chunk.scored
     return batch.to(device), only(chunk.future, scored).to(device), scored.nonzero()[:, 0].to(device)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pedcast.scenes.windows import Rule
-from pedcast.settings import Settings
+from pedcast.utils.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from pedcast.models.contract import Model
+from pedcast.models.base import Model
 from pedcast.scenes.batch import Counts
-from pedcast.training.examples import Examples
+from pedcast.training.dataset import TrainingSet
 from pedcast.training.optimisers import has_bfloat16, make_optimisers, set_rate
 from pedcast.training.schedule import Epochs, learning_rate
 
@@ -13,10 +13,10 @@ WARM_UP = 3  # steps that are run as usual before one is recorded, so that libra
 
 
 class Steps:
-    def __init__(self, model: Model, examples: Examples) -> None:
+    def __init__(self, model: Model, examples: TrainingSet) -> None:
         self.model, self.examples, self.settings = model, examples, examples.settings
         self.device, self.rate = examples.future.device, self.settings.learning_rate
-        self.own = {part: make_optimisers(part, self.settings) for part in dict(model.turns())}
+        self.own = {part: make_optimisers(part, self.settings) for part in dict(model.loss_groups())}
         self.optimisers = [optimiser for own in self.own.values() for optimiser in own]
         self.mixed = self.settings.bfloat16 and has_bfloat16(self.device)
         self.total = torch.zeros((), device=self.device)
@@ -52,7 +52,7 @@ class Steps:
 
     def _descend(self, rows: Tensor, counts: Counts | None) -> None:
         batch, future = self.examples.take(rows, counts)
-        for part, loss_of in self.model.turns():
+        for part, loss_of in self.model.loss_groups():
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):
                 loss = loss_of(batch, future)
             weights = [weight for weight in part.parameters() if weight.requires_grad]

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED, PATHS
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 
 class GaussianProcess(Model):
@@ -35,7 +35,7 @@ class GaussianProcess(Model):
 
     trains_on_people = recordable = works_untrained = True
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         values = [network.offset, network.slope, network.bend, network.length, network.noise]
         self.log_values = nn.Parameter(torch.tensor(values).log())

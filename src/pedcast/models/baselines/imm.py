@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from pedcast.models.base import Model, Prediction
 from pedcast.models.baselines.filtering import SHAKE, STEADY, advance, innovate, root, update, vague
-from pedcast.models.contract import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 MODES = ("straight", "left", "right", "standing")
 
@@ -48,7 +48,7 @@ class IMM(Model):
     dynamics: Tensor
     shake: Tensor
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         self.log_noise = nn.Parameter(torch.tensor([network.process] * len(MODES) + [network.measurement]).log())
         switch = torch.full((len(MODES), len(MODES)), (1 - network.stay) / (len(MODES) - 1) + 1e-9)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from pedcast.models.base import Model, Prediction
 from pedcast.models.baselines.filtering import SHAKE, STEADY, advance, innovate, root, update, vague
-from pedcast.models.contract import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED, PATHS
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 
 def spread_of(covariance: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ class Kalman(Model):
     dynamics: Tensor
     shake: Tensor
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         self.log_noise = nn.Parameter(torch.tensor([network.process, network.measurement]).log())
         self.register_buffer("dynamics", STEADY.double(), persistent=False)

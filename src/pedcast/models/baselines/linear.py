@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import torch
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED
 from pedcast.scenes.batch import Batch
-from pedcast.settings import Settings
+from pedcast.utils.settings import Settings
 
 
 class Linear(Model):

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, OBSERVED, PATHS
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 NARROWEST = math.log(0.01)  # metres; interpolated tracks repeat their moves exactly, which has no finite likelihood
 State = tuple[Tensor, Tensor]
@@ -35,7 +35,7 @@ class LSTM(Model):
     trains_on_people = recordable = True
     at_once = 128
 
-    def __init__(self, network: Network, vision: Vision, extra_inputs: int = 0) -> None:
+    def __init__(self, network: Network, vision: OVDConfig, extra_inputs: int = 0) -> None:
         super().__init__(network, vision)
         self.embed = nn.Sequential(nn.Linear(2, network.embedding), nn.ReLU())
         self.cell = nn.LSTMCell(network.embedding + extra_inputs, network.hidden)

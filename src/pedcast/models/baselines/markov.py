@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import personal_noise
 from pedcast.protocol import HORIZON, PATHS
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 TURNS = (-2.2, -0.8, -0.3, -0.1, 0.0, 0.1, 0.3, 0.8, 2.2)  # radians a step
 FASTEST = 2.0  # metres a step
@@ -35,7 +35,7 @@ class Markov(Model):
     speeds: Tensor
     angles: Tensor
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         self.register_buffer("counts", torch.zeros(2 * [network.speeds * len(TURNS)], dtype=torch.float64))
         self.register_buffer("speeds", FASTEST * ((torch.arange(network.speeds) + 0.5) / network.speeds) ** 2, False)

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import turned
 from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.ovd import Vision
-from pedcast.settings import Settings
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.utils.settings import Settings
 
 TICKS = 4  # integration steps to a model step
 SEARCH = 3.0  # metres; the push from further off is taken as none
@@ -55,7 +55,7 @@ class SocialForce(Model):
 
     works_untrained = True
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         self.log_values = nn.Parameter(torch.tensor([network.strength, network.reach, network.relaxation]).log())
 

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pedcast.models.base import LossGroup
 from pedcast.models.baselines.variety import Decoder, Variety, VarietyModel
-from pedcast.models.contract import Turn
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 
 EMBEDDING, WIDTH = 16, 64
 
@@ -60,7 +60,7 @@ class SocialGAN(VarietyModel):
 
     network: Network
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         hidden = network.hidden
         self.generator = nn.ModuleDict(
@@ -82,7 +82,7 @@ class SocialGAN(VarietyModel):
     def decode(self, code: Tensor, history: Tensor, noise: Tensor) -> Tensor:
         return self.generator["decode"](code, history, noise)
 
-    def turns(self) -> list[Turn]:
+    def loss_groups(self) -> list[LossGroup]:
         return [*[(self.discriminator, self.critic_loss)] * self.network.critic_steps, (self.generator, self.loss)]
 
     def tracks(self, batch: Batch, future: Tensor, code: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from pedcast.models.baselines.lstm import LSTM
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 
 
 class SocialLSTM(LSTM):
@@ -27,7 +27,7 @@ class SocialLSTM(LSTM):
     trains_on_people = recordable = False
     most_people = 10_000
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision, extra_inputs=network.embedding)
         self.pool = nn.Sequential(nn.Linear(network.cells**2 * network.hidden, network.embedding), nn.ReLU())
 

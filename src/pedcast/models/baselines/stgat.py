@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from pedcast.models.baselines.variety import Decoder, Variety, VarietyModel
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import Vision
+from pedcast.scenes.ovd import OVDConfig
 
 HEADS = 4
 
@@ -42,7 +42,7 @@ class STGAT(VarietyModel):
     class Network(Variety):
         noise: int = 16
 
-    def __init__(self, network: Network, vision: Vision) -> None:
+    def __init__(self, network: Network, vision: OVDConfig) -> None:
         super().__init__(network, vision)
         hidden, narrow = network.hidden, max(network.hidden // 2, 1)
         self.motion, self.graph = nn.LSTM(2, hidden, batch_first=True), nn.LSTM(hidden, hidden, batch_first=True)

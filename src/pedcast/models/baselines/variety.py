@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pedcast.models.contract import Model, Prediction
+from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import shared_noise
 from pedcast.protocol import HORIZON, PATHS
 from pedcast.scenes.batch import Batch
-from pedcast.settings import Settings
+from pedcast.utils.settings import Settings
 
 
 @dataclass(frozen=True)

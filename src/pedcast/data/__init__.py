@@ -1,0 +1,1 @@
+"""The track table: its schema, time, coordinates and resampling."""

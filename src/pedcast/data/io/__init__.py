@@ -1,0 +1,1 @@
+"""Reading track files into the track table."""

@@ -1,0 +1,49 @@
+"""How far a recording reaches in time, in space and in people, and which of its times are strays."""
+
+import numpy as np
+import pandas as pd
+
+from pedcast.data.io.source import Source
+from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_TIME, MAX_YEARS
+from pedcast.data.motion import joined
+from pedcast.data.table import count
+from pedcast.protocol import STEP
+
+YEAR = 365.25 * 86_400
+STRAY = 60.0  # seconds before or after all tracks, beyond which a lone row's time is in doubt
+
+
+def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
+    """The first and last time of the tracks that have two rows or more; where none has, of the table."""
+    time, pairs = table["time"].to_numpy(), joined(table)
+    first, last = (time[:-1][pairs], time[1:][pairs]) if pairs.any() else (time, time)
+    return float(first.min()), float(last.max())
+
+
+def check_extent(source: Source, line: np.ndarray, table: pd.DataFrame) -> list[str]:
+    """Refuse a recording beyond the limits, and return a note on any stray times within them."""
+    time, x, y = (table[name].to_numpy() for name in ("time", "x", "y"))
+    if not (near := (abs(x) <= MAX_COORDINATE) & (abs(y) <= MAX_COORDINATE)).all():
+        cause = f"a position more than {MAX_COORDINATE:,.0f} m from the origin, which is the limit."
+        raise source.error(f"{cause} Correct or remove it, or check the unit.", line[~near])
+    if np.ptp(time) > MAX_YEARS * YEAR:
+        distance = abs(time - np.median(time))
+        cause = f"this time makes the recording longer than {MAX_YEARS} years, which is the limit."
+        raise source.error(f"{cause} Correct or remove it, or check the rate.", line[distance >= distance.max() / 2])
+    if (late := abs(time) >= MAX_TIME).any():
+        cause = f"a time more than {MAX_TIME:,.0f} s from zero, which is the limit."
+        raise source.error(f"{cause} Check the rate, and give the unit of the time with --columns.", line[late])
+    if len(table["id"].cat.categories) > MAX_PEOPLE and (most := _most_in_view(table)) > MAX_PEOPLE:
+        cause = f"{most:,} people are in view at once, and the limit is {MAX_PEOPLE:,}."
+        raise source.error(f"{cause} Check the time and the ids, or split the file by area.")
+    first, last = tracked_span(table)
+    if not (stray := (time < first - STRAY) | (time > last + STRAY)).any():
+        return []
+    where = source.where(line[stray])
+    return [f"{count(stray.sum(), 'row')} over {STRAY:g} s away from all tracks ({where}): check the time"]
+
+
+def _most_in_view(table: pd.DataFrame) -> int:
+    time, split = table["time"].to_numpy(), ~joined(table)
+    arrive, leave = np.sort(time[np.r_[True, split]]), np.sort(time[np.r_[split, True]]) + STEP
+    return int((np.arange(1, len(arrive) + 1) - np.searchsorted(leave, arrive, side="right")).max())

@@ -1,0 +1,34 @@
+"""How people move in a track table, whatever its rate."""
+
+import numpy as np
+import pandas as pd
+
+from pedcast.data.resample import MAX_GAP
+
+SAMPLE = 200_000  # moves measured in a large table
+
+
+def intervals(person: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The time from each row to the same person's next, for rows sorted by person then time."""
+    return np.diff(time)[np.diff(person) == 0]
+
+
+def joined(table: pd.DataFrame) -> np.ndarray:
+    """Which rows, of all but the last, are followed by one of the same track."""
+    return (np.diff(table["id"].cat.codes.to_numpy()) == 0) & (np.diff(table["time"].to_numpy()) <= MAX_GAP + 1e-6)
+
+
+def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """Metres covered and seconds taken from each row over the next `span` seconds, or less where its track ends."""
+    step, split = np.diff(table["time"].to_numpy()), ~joined(table)
+    # Laying the tracks end to end on one axis lets a single interpolation serve them all.
+    axis = np.concatenate([[0.0], np.cumsum(np.where(split, 1.0, step))])
+    starts = np.flatnonzero(~split)
+    if len(starts) > SAMPLE:
+        starts = np.sort(np.random.default_rng(0).choice(starts, SAMPLE))
+    ends = np.append(np.flatnonzero(split), len(split))
+    stop = np.minimum(axis[starts] + span, axis[ends[np.searchsorted(ends, starts)]])
+    dx, dy = (
+        np.interp(stop, axis, values) - values[starts] for values in (table["x"].to_numpy(), table["y"].to_numpy())
+    )
+    return np.hypot(dx, dy), stop - axis[starts]

@@ -1,0 +1,1 @@
+"""Forecasting with a trained model: from arrays, files and live streams, to tables and ONNX."""

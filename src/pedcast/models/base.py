@@ -1,0 +1,154 @@
+"""What every model does: a loss on a batch, and a forecast from a batch that holds no future."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from pedcast.errors import UserError
+from pedcast.protocol import HORIZON, PATHS
+from pedcast.scenes.batch import Batch
+from pedcast.scenes.ovd import OVDConfig
+from pedcast.scenes.splits import recording_weights
+from pedcast.scenes.windows import Need, Windows, add_graphs
+from pedcast.utils.settings import Settings
+
+LEVELS = torch.arange(1, 100) / 100  # the probabilities at which regions are calibrated
+FEWEST_PEOPLE = 20
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's forecast, in metres from each person's position."""
+
+    paths: Tensor  # (N, PATHS, HORIZON, 2)
+    probabilities: Tensor  # (N, PATHS)
+    best: Tensor  # (N, HORIZON, 2), and the centre of the regions
+    spread: Tensor  # (N, HORIZON, 3) xx, xy and yy of the matrix that shapes each region
+    stepwise: Tensor | None = None  # paths with fresh noise at each step, as the Gaussian models were published
+
+    @staticmethod
+    def from_samples(paths: Tensor, best: Tensor, stepwise: Tensor | None = None) -> "Prediction":
+        """Equally likely paths, whose scatter round the best one shapes the regions."""
+        x, y = (paths - best[:, None]).unbind(-1)
+        xx, xy, yy = (x * x).mean(1), (x * y).mean(1), (y * y).mean(1)
+        # Samples can lie on a line or a point; a region needs some width.
+        floor = 0.05 * (xx + yy) + (0.01 * torch.arange(1, HORIZON + 1, device=paths.device)) ** 2
+        spread = torch.stack([xx + floor, xy, yy + floor], dim=-1)
+        return Prediction(paths, paths.new_full(paths.shape[:2], 1 / PATHS), best, spread, stepwise)
+
+    def take(self, rows: Tensor) -> "Prediction":
+        return Prediction(*(value if value is None else value[rows] for value in vars(self).values()))  # type: ignore[arg-type]
+
+    def determinant(self) -> Tensor:
+        xx, xy, yy = self.spread.unbind(-1)
+        return (xx * yy - xy * xy).clamp(min=1e-20)
+
+    def mahalanobis(self, truth: Tensor) -> Tensor:
+        """How far (N, HORIZON) the truth lies from the best path, in units of the spread."""
+        (x, y), (xx, xy, yy) = (truth - self.best).unbind(-1), self.spread.unbind(-1)
+        return ((yy * x * x - 2 * xy * x * y + xx * y * y).clamp(min=0) / self.determinant()).sqrt()
+
+
+def enough_to_calibrate(validation: Windows) -> bool:
+    """Quantiles from a handful of people would be worse than the sizes that the regions already have."""
+    people = torch.stack([validation.recording, validation.person])[:, validation.scored]
+    return people.unique(dim=1).shape[1] >= FEWEST_PEOPLE
+
+
+def distances(paths: Tensor, truth: Tensor) -> Tensor:
+    """The error (N, K, T) of paths (N, K, T, 2) against the truth (N, T, 2)."""
+    return torch.hypot(*(paths - truth[:, None]).unbind(-1))
+
+
+def best_of_k(paths: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """Each person's lowest ADE and FDE. The benchmark takes the two minima apart, so their paths may differ."""
+    error = distances(paths, truth)
+    return error.mean(-1).amin(-1), error[..., -1].amin(-1)
+
+
+def radius_at(radii: Tensor, level: float) -> Tensor:
+    """Each step's region size (HORIZON,) at a probability from 0.01 to 0.99, from a model's `radii`."""
+    at = level * 100 - 1
+    below = min(max(int(at), 0), len(LEVELS) - 2)
+    return radii[below].lerp(radii[below + 1], at - below)
+
+
+LossGroup = tuple[nn.Module, Callable[[Batch, Tensor], Tensor]]  # some of the weights, and the loss that they descend
+
+
+class Model(nn.Module):
+    """Subclasses give `Network` and `forecast`, and `loss` if they have weights. The rest has defaults."""
+
+    @dataclass(frozen=True)
+    class Network(Settings):
+        """The `network` block of the model's parameters."""
+
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    # True if a row holds all that its loss needs, so that a training batch can draw people and not whole windows.
+    trains_on_people: ClassVar[bool] = False
+    recordable: ClassVar[bool] = False  # whether its loss on people asks a GPU nothing, so that a step can be replayed
+    exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
+    works_untrained: ClassVar[bool] = False  # whether it starts from sensible values, and so can be used by name
+    most_people: ClassVar[int] = 100_000  # in view at once; far fewer for a model that joins all pairs
+    at_once: ClassVar[int] = 4096  # people in one pass over many windows; fewer for a model that is wide for each
+    radii: Tensor
+
+    def __init__(self, network: Any, vision: OVDConfig) -> None:
+        super().__init__()
+        self.network, self.vision = network, vision
+        # The size of each step's region at each level, in units of the spread: a Gaussian's until calibrated.
+        self.register_buffer("radii", (-2 * (1 - LEVELS).log()).sqrt()[:, None].repeat(1, HORIZON))
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    @property
+    def fits(self) -> bool:
+        return type(self).fit is not Model.fit
+
+    def prepare(self, batch: Batch) -> Batch:
+        """Add what depends on no weight. Training does this once, not at every step."""
+        return add_graphs(batch, self.needs, self.vision)
+
+    def loss(self, batch: Batch, future: Tensor) -> Tensor:
+        """The loss on a prepared batch. `future` is (N, HORIZON, 2), NaN where it is unknown or is not to be used."""
+        raise NotImplementedError
+
+    def fit(self, batch: Batch, future: Tensor) -> None:
+        """Learn what needs no gradient from all the training data at once, before the first epoch."""
+
+    def loss_groups(self) -> list[LossGroup]:
+        """The updates that make one training step, in order. Each module has optimisers of its own."""
+        return [(self, self.loss)]
+
+    def forecast(self, batch: Batch) -> Prediction:
+        """The forecast for everyone in a prepared batch."""
+        raise NotImplementedError
+
+    def check_crowd(self, batch: Batch) -> None:
+        if len(batch) > self.most_people and (most := int(batch.sizes().max())) > self.most_people:
+            raise UserError(f"{most:,} people are in view at once, and this model's limit is {self.most_people:,}.")
+
+    def predict(self, batch: Batch) -> Prediction:
+        self.check_crowd(batch)
+        with torch.inference_mode():
+            return self.forecast(self.prepare(batch))
+
+    def calibrate(self, validation: Windows) -> None:
+        """Size the regions so that each holds the truth as often as it says. Recordings weigh equally, as sites."""
+        if not enough_to_calibrate(validation):
+            return
+        chunks = validation.chunks(self.at_once)
+        reach = torch.cat(
+            [self.predict(c.batch.without("site_memory")).mahalanobis(c.future)[c.scored] for c in chunks]
+        )
+        weight = recording_weights(validation.recording[validation.scored], balance=1)
+        reach, order = reach.T.sort()
+        covered = (weight / weight.sum())[order].cumsum(1).contiguous()
+        index = torch.searchsorted(covered, LEVELS.double().repeat(HORIZON, 1)).clamp(max=len(weight) - 1)
+        # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
+        self.radii.copy_(reach.gather(1, index).T.clamp(min=0.01))

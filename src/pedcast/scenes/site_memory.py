@@ -1,0 +1,174 @@
+"""Site memory: how people walked on from a similar position and velocity in the same place.
+
+The memory is a log of positions in the order in which they became known, so "what had happened by then" is a prefix of
+it, and a live stream and a finished file give the same answers. The search is exact within the newest CAPACITY rows.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from pedcast.data.resample import TOLERANCE, Grid
+from pedcast.protocol import HORIZON
+
+RECALLED = 12  # walks recalled for each person, each from a different track
+CANDIDATES = 40  # nearest moments that they are picked from
+VELOCITY_WEIGHT = 6.0  # a difference of one metre per step counts as this many metres of distance
+REACH = 4.0  # in that measure, anything further is no match
+LEAD = 3  # steps that must follow a moment before it is worth recalling
+CAPACITY = 65_536  # rows; about 2,000 crossings of a square
+# A large index is rebuilt when BLOCK rows have arrived, and a small one at each SLICE. The rest are searched directly.
+BLOCK, SLICE = 4096, 256
+AT_ONCE = 1024  # people looked up together
+
+ROW = np.dtype(
+    [
+        *[("xy", "c16"), ("ready", "f8"), ("step", "i8"), ("track", "i8"), ("previous", "i8"), ("next", "i8")],
+        # The moment LEAD steps back, which this row makes worth recalling, and the row at which its walk starts.
+        *[("key", "V32"), ("start", "i8")],
+    ],
+    align=True,
+)
+NONE = -1
+
+
+def _complex(vectors: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(vectors, float).view(complex)[:, 0]
+
+
+def _key(position: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """Points (N, 4) from complex positions and velocities."""
+    return np.stack([position, VELOCITY_WEIGHT * velocity], axis=1).view(float)
+
+
+def _oldest(end: int) -> int:
+    """The oldest row in reach when the rows before `end` are known."""
+    return max(end - end % BLOCK - CAPACITY, 0)
+
+
+class SiteMemory:
+    """The memory of one place. Rows are numbered from the first ever added, also once the oldest are forgotten."""
+
+    def __init__(self, forgotten: int = 0) -> None:
+        """`forgotten` rows came before the first that will be added, and are out of every look-up's reach."""
+        self._log = self._room = np.empty(0, ROW)  # the room starts with the log, and has space for it to grow
+        self._forgotten = forgotten
+        self._tips: dict[int, int] = {}  # each person's newest row
+        self._indexes: dict[int, tuple[int, KDTree, np.ndarray]] = {}
+
+    def __len__(self) -> int:
+        return len(self._log)
+
+    def extend(self, grid: Grid, after: float = -np.inf) -> "SiteMemory":
+        """Add the grid's positions that became known later than `after`, which must not precede those already here."""
+        new = np.flatnonzero(np.isfinite(grid.ready) & (grid.ready > after))
+        order = np.lexsort((grid.xy[new, 1], grid.xy[new, 0], grid.step[new], grid.ready[new]))
+        number = np.empty(len(new), np.int64)
+        number[order] = self._forgotten + len(self._log) + np.arange(len(new))
+        rows = np.empty(len(new), ROW)
+        rows["xy"], rows["ready"], rows["step"] = _complex(grid.xy[new]), grid.ready[new], grid.step[new]
+        rows["previous"], rows["next"], rows["track"] = np.roll(number, 1), NONE, number
+
+        opens = np.diff(grid.track[new], prepend=-1) != 0
+        starts, ends = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+        people = grid.person[new[starts]].tolist()
+        tip = np.array([self._tips.get(person, NONE) for person in people], np.int64)
+        joins = tip >= self._forgotten
+        joins[joins] = self._read("step", tip[joins]) == rows["step"][starts[joins]] - 1
+        rows["previous"][starts] = np.where(joins, tip, NONE)
+        rows["track"][starts[joins]] = self._read("track", tip[joins])
+        rows["track"] = rows["track"][starts][np.cumsum(opens) - 1]
+        self._tips.update(zip(people, number[ends].tolist(), strict=True))
+
+        old = len(self._log)
+        if old + len(rows) > len(self._room):
+            self._room = np.zeros(2 * old + len(rows), ROW)
+            self._room[:old].view(np.uint8)[:] = self._log.view(np.uint8)  # as bytes, which is many times quicker
+        self._log = self._room[: old + len(rows)]
+        rows.take(order, out=self._log[old:])
+        linked = rows["previous"] != NONE
+        self._log["next"][rows["previous"][linked] - self._forgotten] = number[linked]
+        self._mark_moments(old)
+        return self
+
+    def forget(self) -> "SiteMemory":
+        """Drop the rows that no look-up at or after the newest row can reach."""
+        oldest = _oldest(self._forgotten + len(self._log))
+        if oldest > self._forgotten:
+            gone, self._forgotten = oldest - self._forgotten, oldest
+            self._log, self._room = self._log[gone:], self._room[gone:]
+            self._tips = {person: row for person, row in self._tips.items() if row >= oldest}
+        return self
+
+    def recall(self, position: np.ndarray, velocity: np.ndarray, now: ArrayLike = np.inf) -> np.ndarray:
+        """Walks (N, RECALLED, HORIZON + 2, 2) as far as they were known at `now`, measured from each position.
+
+        Position and velocity are (N, 2), in metres and metres per step, and `now` is one time or one for each.
+        Each walk starts a step before its match.
+        """
+        walks = np.full((len(position), RECALLED, HORIZON + 2), complex(np.nan, np.nan), np.complex64)
+        known = self._log["ready"].searchsorted(np.add(now, TOLERANCE), side="right")
+        end, position = np.broadcast_to(self._forgotten + known, len(position)), _complex(position)
+        keys, changes = _key(position, _complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
+        edges = sorted({*changes, *range(0, len(end), AT_ONCE), len(end)}) if len(self._log) else []
+        for part in (slice(*pair) for pair in pairwise(edges)):
+            rows = self._follow(self._nearest(keys[part], end[part]), end[part])
+            np.copyto(walks[part], self._read("xy", rows) - position[part, None, None], where=rows != NONE)
+        return walks[..., None].view(np.float32)
+
+    def _nearest(self, keys: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The first rows (N, CANDIDATES) of the closest moments' walks. The ends must all lie in one slice."""
+        last = int(end.max())
+        oldest, block, tail = _oldest(last), last - last % BLOCK, last - last % SLICE
+        distances, starts = [], []
+        for size, first, stop in ((BLOCK, oldest, block), (SLICE, block, tail)):
+            if (index := self._indexes.get(size)) is None or index[0] != stop:
+                _, points, start = self._moments(oldest, first, stop)
+                index = self._indexes[size] = stop, KDTree(points, 48, False, balanced_tree=False), start
+            distance, found = index[1].query(keys, CANDIDATES, distance_upper_bound=REACH)
+            distances.append(distance)
+            starts.append(index[2][found])
+        row, points, start = self._moments(oldest, tail, last)
+        distance = cdist(keys, points)
+        distance[(distance >= REACH) | (row >= end[:, None])] = np.inf
+        distances.append(distance)
+        starts.append(np.broadcast_to(start[:-1], distance.shape))
+        # Places that the large index left empty come first among the infinite distances, and hold NONE.
+        closest = np.hstack(distances).argsort(axis=1, kind="stable")[:, :CANDIDATES]
+        return np.take_along_axis(np.hstack(starts), closest, axis=1)
+
+    def _follow(self, candidates: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The rows (N, RECALLED, HORIZON + 2) of the first candidate from each track, up to each end."""
+        track = np.where(candidates == NONE, NONE, self._read("track", candidates)).astype(np.int32)
+        repeated = (track[:, :, None] == track[:, None, :]).argmax(axis=2) < np.arange(CANDIDATES)
+        best = repeated.argsort(axis=1, kind="stable")[:, :RECALLED]
+        chain = [np.take_along_axis(np.where(repeated, NONE, candidates), best, axis=1)]
+        for _ in range(HORIZON + 1):
+            following = self._read("next", chain[-1])
+            chain.append(np.where((chain[-1] != NONE) & (following < end[:, None]), following, NONE))
+        return np.stack(chain, axis=-1)
+
+    def _read(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """A field of some rows. NONE and forgotten rows read as the oldest, for the caller to mask."""
+        return self._log[name][np.maximum(rows - self._forgotten, 0)]
+
+    def _mark_moments(self, first: int) -> None:
+        """Fill in the key and the start of the log's rows from `first` on."""
+        new = self._log[first:]
+        match = start = new["previous"]
+        for _ in range(LEAD):
+            match, start = start, np.where(start >= self._forgotten, self._read("previous", start), NONE)
+        position = self._read("xy", match)
+        velocity = position - self._read("xy", start)
+        # One person standing would otherwise fill everyone's candidates.
+        kept = (abs(velocity) > 0.083) | (self._read("step", match) % 8 == 0)
+        new["key"], new["start"] = _key(position, velocity).view("V32")[:, 0], np.where(kept, start, NONE)
+
+    def _moments(self, oldest: int, begin: int, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Those of the rows from begin to end that mark a moment, their keys, and their starts followed by NONE."""
+        rows = self._log[begin - self._forgotten : end - self._forgotten]
+        kept = np.flatnonzero(rows["start"] >= oldest)
+        return begin + kept, rows["key"][kept].view(float).reshape(-1, 4), np.append(rows["start"][kept], NONE)
