@@ -24,7 +24,7 @@ from faults.projects import (
 )
 from filelock import FileLock
 
-IMPATIENT = {"registry.store.PATIENCE": 0.1, "registry.live_log.PATIENCE": 0.1}
+IMPATIENT = {"registry.store.LOCK_TIMEOUT": 0.1, "registry.live_log.TIMEOUT": 0.1}
 
 
 def truncate(path):

@@ -32,7 +32,7 @@ def newest_status(machine):
 
 
 def test_a_server_that_falls_silent_costs_no_training_and_is_told_later(project, unbroken, team, running):
-    training = Fork(project, TRAIN, at=AFTER_EPOCH_ONE, by=signal.SIGSTOP, constants={"registry.live_log.PATIENCE": 3})
+    training = Fork(project, TRAIN, at=AFTER_EPOCH_ONE, by=signal.SIGSTOP, constants={"registry.live_log.TIMEOUT": 3})
     training.until_stopped()
     for process in running[2]:
         process.suspend()

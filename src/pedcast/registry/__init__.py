@@ -1,4 +1,4 @@
-"""Runs, versions and promotion: the only importer of mlflow."""
+"""MLflow runs, model versions and promotion. No other package imports mlflow."""
 
 import os
 

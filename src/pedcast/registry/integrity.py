@@ -1,4 +1,4 @@
-"""Noticing a cut-off model file on its way into or out of the store, without loading torch."""
+"""Detecting a truncated model file on its way into or out of the store, without importing torch."""
 
 from pathlib import Path
 

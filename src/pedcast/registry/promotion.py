@@ -31,7 +31,7 @@ from pedcast.registry.versions import (
     events,
     fetch_model,
     fetch_validation,
-    find,
+    find_version,
     recorded,
     unrecorded,
     versions,
@@ -56,14 +56,14 @@ class ValidationSet:
 
 def promote(store: Store, name: str, which: str, metric: str, force: bool = False, note: str = "") -> dict[str, Any]:
     """Make a version the champion if it beats the present one on its own validation data. Returns the record."""
-    version, holder = find(store, name, which), champion(store, name)
+    version, holder = find_version(store, name, which), champion(store, name)
     if str(version.version) == holder:
         raise UserError(f"Version {holder} is already the champion of {name}.")
     candidate = _load(store, version)
     record: dict[str, Any] = {"reason": "there was no champion"}
     if holder:
         try:
-            exam, rival = _validation_set(store, version), _load(store, find(store, name, holder))
+            exam, rival = _validation_set(store, version), _load(store, find_version(store, name, holder))
             ours, theirs = exam.score(candidate, metric), exam.score(rival, metric)
             result = f"{metric} {ours:.4f} against the champion's {theirs:.4f} on validation data {exam.hash}"
             record = {"reason": result, "metric": metric, "score": ours, "replaced_score": theirs, "data": exam.hash}
@@ -81,7 +81,7 @@ def promote(store: Store, name: str, which: str, metric: str, force: bool = Fals
 
 def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
     """Undo the latest promotion that still stands. Each further rollback goes one further back."""
-    holder = str(find(store, name, CHAMPION).version)
+    holder = str(find_version(store, name, CHAMPION).version)
     standing: list[dict[str, Any]] = []
     for event in events(store, name):
         standing = standing[:-1] if event["action"] == "rollback" else [*standing, event]
@@ -91,7 +91,7 @@ def rollback(store: Store, name: str, note: str = "") -> dict[str, Any]:
         earlier.pop()
     if not earlier:
         raise UserError(f"{name} has no earlier champion to go back to.")
-    version = find(store, name, earlier[-1])
+    version = find_version(store, name, earlier[-1])
     _load(store, version)
     return _set_champion(store, version, holder, "rollback", {"reason": "it was the champion before", "note": note})
 

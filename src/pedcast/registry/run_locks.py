@@ -1,7 +1,8 @@
 """Telling a run whose process has died from one that is still at work.
 
-A process that logs to a run tags it with a name, and holds a lock of that name, which the system frees however the
-process ends. Only a free lock in this project proves a death, so the runs of other machines are never touched.
+A process that logs to a run (a writer) tags the run with a random id, and holds a file lock named by that id. The
+system frees the lock however the process ends, so a free lock proves that it is dead. Runs whose lock is not in this
+project, such as those of other machines, are never touched.
 """
 
 import os
@@ -17,7 +18,7 @@ _held: dict[tuple[Path, int], BaseFileLock] = {}
 
 
 def this_writer(folder: Path) -> str:
-    """This process's name among the writers in `folder`."""
+    """This process's writer id. The first call takes its lock in `folder`."""
     key = folder, os.getpid()
     if key not in _held:
         # A folder each, since some systems remove a lock's file when it is released.
@@ -28,7 +29,7 @@ def this_writer(folder: Path) -> str:
 
 
 def dead_writers(folder: Path) -> Iterator[str]:
-    """The names of the writers that have ended. Each is forgotten once the caller has dealt with it."""
+    """The ids of the writers that have ended. Each one's lock is deleted once the caller has dealt with it."""
     for other in folder.glob("*/"):
         with suppress(Timeout, PermissionError):  # it is alive, or another user's
             with FileLock(other / "lock", timeout=0):

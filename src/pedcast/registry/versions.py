@@ -1,7 +1,6 @@
 """Registered models: a trained model's folder in, a version out, and back."""
 
 import json
-import re
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from pedcast.errors import UserError
 from pedcast.models.folder import PORTABLE, SAMPLE_HASHES, VALIDATION, WEIGHTS, fingerprint, read_config
 from pedcast.registry.integrity import check_complete
+from pedcast.registry.location import parse_reference
 from pedcast.registry.runs import moment
 from pedcast.registry.store import Store, every_page, open_store
 
@@ -55,7 +55,7 @@ def versions(store: Store, name: str) -> dict[str, ModelVersion]:
     return {str(version.version): version for version in sorted(found, key=lambda version: int(version.version))}
 
 
-def find(store: Store, name: str, which: str) -> ModelVersion:
+def find_version(store: Store, name: str, which: str) -> ModelVersion:
     """A version by its number, by an alias, or "latest"."""
     known = versions(store, name)
     number = str(
@@ -86,10 +86,9 @@ def fetch_validation(store: Store, version: ModelVersion, scratch: Path) -> Path
 
 def download(reference: str, scratch: Path) -> Path:
     """The folder of "models:/NAME@ALIAS" or "models:/NAME/VERSION", copied under `scratch`."""
-    if not (match := re.fullmatch(r"models:/([^/@]+)[/@]([^/@]+)", reference)):
-        raise UserError(f"{reference} must look like models:/NAME@champion or models:/NAME/VERSION.")
-    with open_store(create=False) as store:
-        return fetch_model(store, find(store, *match.groups()), scratch)
+    name, which = parse_reference(reference)
+    with open_store(create=False, lock=False) as store:
+        return fetch_model(store, find_version(store, name, which), scratch)
 
 
 def champion(store: Store, name: str) -> str | None:
