@@ -5,6 +5,8 @@ import pandas as pd
 
 from pedcast.data.resample import MAX_GAP
 
+SPEED_INTERVAL = 0.4  # seconds over which a speed is measured; between two frames it would be mostly jitter
+STRAY = 60.0  # seconds before or after all tracks, beyond which a lone row's time is in doubt
 SAMPLE = 200_000  # moves measured in a large table
 
 
@@ -16,6 +18,13 @@ def intervals(person: np.ndarray, time: np.ndarray) -> np.ndarray:
 def joined(table: pd.DataFrame) -> np.ndarray:
     """Which rows, of all but the last, are followed by one of the same track."""
     return (np.diff(table["id"].cat.codes.to_numpy()) == 0) & (np.diff(table["time"].to_numpy()) <= MAX_GAP + 1e-6)
+
+
+def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
+    """The first and last time of the tracks that have two rows or more; where none has, of the table."""
+    time, pairs = table["time"].to_numpy(), joined(table)
+    first, last = (time[:-1][pairs], time[1:][pairs]) if pairs.any() else (time, time)
+    return float(first.min()), float(last.max())
 
 
 def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:

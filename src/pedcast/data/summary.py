@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pedcast.data.motion import intervals, moves
+from pedcast.data.motion import SPEED_INTERVAL, intervals, moves
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
-from pedcast.protocol import STEP
 
 
 def inspect(tracks: Tracks) -> dict[str, Any]:
@@ -15,8 +14,8 @@ def inspect(tracks: Tracks) -> dict[str, Any]:
     table = tracks.table
     time = table["time"].to_numpy()
     steps = intervals(table["id"].cat.codes.to_numpy(), time)
-    distance, duration = moves(table, STEP)
-    speed = distance[duration > STEP - 1e-4] / STEP
+    distance, duration = moves(table, SPEED_INTERVAL)
+    speed = distance[duration > SPEED_INTERVAL - 1e-4] / SPEED_INTERVAL
     gaps = steps[steps > min(1.5 * np.median(steps), MAX_GAP + 1e-6)] if len(steps) else steps
     seen = table.groupby("id", observed=True)["time"]
     return {

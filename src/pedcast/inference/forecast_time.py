@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pedcast.data.io.extent import STRAY, tracked_span
+from pedcast.data.motion import STRAY, tracked_span
 from pedcast.data.resample import MAX_GAP, TOLERANCE, Grid, Samples, resample
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.io.cells import NO_ID, id_label, id_order
+from pedcast.data.ids import NO_ID, id_label, id_order
 from pedcast.data.limits import MAX_COORDINATE, MAX_TIME
 from pedcast.data.resample import MAX_GAP, Samples, resample
 from pedcast.errors import UserError

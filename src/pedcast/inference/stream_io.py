@@ -8,8 +8,8 @@ from typing import BinaryIO
 from pydantic_core import to_json
 
 from pedcast.data.clock import check_fps
-from pedcast.data.io.extent import STRAY
 from pedcast.data.limits import MAX_PEOPLE, MAX_STREAM_LINE, MAX_STREAM_TIMES
+from pedcast.data.motion import STRAY
 from pedcast.data.resample import TOLERANCE
 from pedcast.data.table import count
 from pedcast.errors import UserError

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from pedcast.data.clock import TICKS, Clock, role_by_size
-from pedcast.data.io.cells import is_stamped, stamps
 from pedcast.data.io.column_names import meaning
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_LINE, MAX_TIME
+from pedcast.data.timestamps import is_stamped, stamps
 from pedcast.errors import UserError
 from pedcast.inference.stream import track_id
 

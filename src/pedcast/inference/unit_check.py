@@ -4,8 +4,8 @@ import logging
 
 import pandas as pd
 
-from pedcast.data.io.sanity_checks import check_speeds
 from pedcast.data.io.source import Source
+from pedcast.data.sanity_checks import check_speeds
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
 from pedcast.inference.stream import Frame, Stream, samples_of

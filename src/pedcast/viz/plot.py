@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from pedcast.data.ground_transform import ground_transform
-from pedcast.data.io.cells import id_label
+from pedcast.data.ids import id_label
 from pedcast.data.io.read import as_tracks
 from pedcast.data.resample import MAX_GAP, resample
 from pedcast.data.table import Tracks

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pedcast.data.io import extent, source
+from pedcast.data.io import limit_checks, source
 from pedcast.data.io.read import read_tracks
 from pedcast.errors import UserError
 
@@ -96,7 +96,7 @@ def test_a_time_or_position_beyond_the_limits_is_refused_with_its_row(columns, m
 
 
 def test_the_limit_on_people_counts_those_in_view_together(monkeypatch):
-    monkeypatch.setattr(extent, "MAX_PEOPLE", 2)
+    monkeypatch.setattr(limit_checks, "MAX_PEOPLE", 2)
 
     def arriving(*starts):
         rows = [(person, start + 0.4 * k, 0.5 * k, person) for person, start in enumerate(starts) for k in range(5)]

@@ -1,4 +1,4 @@
-"""A user's file or DataFrame as the one track table: source -> sheet of cells -> format's adapter -> rows -> Tracks."""
+"""A user's file or DataFrame as the one track table: source -> raw of cells -> format's adapter -> rows -> Tracks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from pedcast.data.clock import TICKS, Clock, check_fps, role_by_size
 from pedcast.data.ground_transform import UNITS, GroundTransform, ground_transform
-from pedcast.data.io.extent import check_extent
-from pedcast.data.io.formats.known import adapt
-from pedcast.data.io.formats.raw import Options, Raw
-from pedcast.data.io.rows import Rows, clean
-from pedcast.data.io.sanity_checks import check_one_recording, check_speeds
+from pedcast.data.io.known_formats import adapt
+from pedcast.data.io.limit_checks import check_extent
+from pedcast.data.io.raw_tracks import RawTracks, ReadOptions
 from pedcast.data.io.source import Source, open_source
+from pedcast.data.io.valid_rows import Rows, clean
 from pedcast.data.motion import intervals
+from pedcast.data.sanity_checks import check_one_recording, check_speeds
 from pedcast.data.table import SCHEMA, Tracks
 
 
@@ -38,7 +38,7 @@ def read_tracks(
     rows are dropped and counted in the notes; `strict` refuses them. docs/formats.md has the rest.
     """
     check_fps(fps)
-    options = Options(fps, ground_transform(unit, scale, homography), columns, strict)
+    options = ReadOptions(fps, ground_transform(unit, scale, homography), columns, strict)
     origin = Source("DataFrame") if isinstance(source, pd.DataFrame) else open_source(source)
     try:
         # Sums with infinity or a huge number need no warning: their rows are refused by line.
@@ -53,7 +53,7 @@ def read_tracks(
 
 
 def _tracks(
-    source: Source, frame: pd.DataFrame | None, format: str | None, options: Options
+    source: Source, frame: pd.DataFrame | None, format: str | None, options: ReadOptions
 ) -> tuple[Tracks, np.ndarray]:
     """The tracks and the line of each row. The cells, which are most of the memory in use, end here."""
     format, raw = adapt(source, frame, format, options)
@@ -71,7 +71,7 @@ def _tracks(
     return Tracks(table, source.name, format, notes, clock, transform), rows.line
 
 
-def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clock, str] | None:
+def _clock(source: Source, raw: RawTracks, rows: Rows, fps: float | None) -> tuple[Clock, str] | None:
     if raw.clock == "frame":
         stated = raw.fps
         if raw.samples and len(steps := intervals(rows.id.codes, rows.time)):
@@ -93,7 +93,7 @@ def _clock(source: Source, raw: Raw, rows: Rows, fps: float | None) -> tuple[Clo
     return Clock("time", TICKS[role]), f"time in {role.partition('_')[2] or 'seconds'}{said}{unused}"
 
 
-def _plane(source: Source, raw: Raw, given: GroundTransform | None) -> tuple[GroundTransform, str] | None:
+def _plane(source: Source, raw: RawTracks, given: GroundTransform | None) -> tuple[GroundTransform, str] | None:
     unit, said = raw.unit or ("m", "the default")
     if given is None:
         return None if unit == "px" else (GroundTransform(unit, UNITS[unit]), f"positions in {unit} ({said})")

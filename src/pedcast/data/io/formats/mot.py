@@ -5,23 +5,21 @@ import math
 import re
 
 from pedcast.data.clock import is_rate
-from pedcast.data.io.formats.raw import Options, Raw, mostly, numeric, sample
 from pedcast.data.io.raw_table import RawTable
+from pedcast.data.io.raw_tracks import RawTracks, ReadOptions, mostly, numeric, sample
 from pedcast.data.io.source import Source
 
 HEADER = ("frame", "id$", "left$", "top$", "(^|_)w(idth)?$", "(^|_)h(eight)?$")
 
 
-def is_mot(sheet: RawTable) -> bool:
-    if sheet.names:
-        return sheet.width >= 6 and all(map(re.search, HEADER, map(str.lower, sheet.names)))
-    return (
-        6 <= sheet.width <= 11 and mostly(sample(sheet, (0, 1)) % 1 == 0) and mostly(sample(sheet, (4, 5)).min(0) >= 3)
-    )
+def is_mot(raw: RawTable) -> bool:
+    if raw.names:
+        return raw.width >= 6 and all(map(re.search, HEADER, map(str.lower, raw.names)))
+    return 6 <= raw.width <= 11 and mostly(sample(raw, (0, 1)) % 1 == 0) and mostly(sample(raw, (4, 5)).min(0) >= 3)
 
 
-def mot(sheet: RawTable, options: Options) -> Raw:
-    left, top, width, height, *more = numeric(sheet, *range(2, min(sheet.width, 10)))
+def mot(raw: RawTable, options: ReadOptions) -> RawTracks:
+    left, top, width, height, *more = numeric(raw, *range(2, min(raw.width, 10)))
     more = [column for column in more if column.notna().any()]
     # Ground truth has a flag of 0 or 1 where a tracker writes its confidence.
     flagged = bool(more) and more[0].dropna().isin([0, 1]).all() and (more[0] == 1).any()
@@ -42,9 +40,9 @@ def mot(sheet: RawTable, options: Options) -> Raw:
     else:
         # Seen from the side, a person touches the ground at the bottom of their box.
         x, y, used, unit = left + width / 2, top + height, "feet (bottom centre of each box)", "px"
-    fps = None if options.fps else _sequence_fps(sheet.source)
-    return Raw(
-        sheet.cells[1], sheet.cells[0], x, y, (used, *notes), fps=fps, unit=(unit, "MOT's convention"), skip=skip
+    fps = None if options.fps else _sequence_fps(raw.source)
+    return RawTracks(
+        raw.cells[1], raw.cells[0], x, y, (used, *notes), fps=fps, unit=(unit, "MOT's convention"), skip=skip
     )
 
 

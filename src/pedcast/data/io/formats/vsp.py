@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from pedcast.data.io.formats.raw import Options, Raw
 from pedcast.data.io.raw_table import RawTable, from_frame
+from pedcast.data.io.raw_tracks import RawTracks, ReadOptions
 from pedcast.data.io.source import Source
 from pedcast.data.limits import MAX_SPLINE_GAP, MAX_SPLINE_ROWS
 
@@ -31,10 +31,10 @@ def from_splines(source: Source) -> RawTable:
     return from_frame(source, pd.DataFrame(np.concatenate(paths)), np.concatenate(origins))
 
 
-def vsp(sheet: RawTable, _: Options) -> Raw:
-    person, frame, x, y = (sheet.cells[index] for index in range(4))
+def vsp(raw: RawTable, _: ReadOptions) -> RawTracks:
+    person, frame, x, y = (raw.cells[index] for index in range(4))
     said = "UCY's convention"
-    return Raw(person, frame, x, y, ("splines, filled in at every frame",), fps=(25.0, said), unit=("px", said))
+    return RawTracks(person, frame, x, y, ("splines, filled in at every frame",), fps=(25.0, said), unit=("px", said))
 
 
 def _splines(source: Source) -> Iterator[Spline]:

@@ -9,10 +9,9 @@ import pandas as pd
 
 from pedcast.data.ground_transform import DEGREES
 from pedcast.data.io.source import Source
-from pedcast.data.motion import intervals, moves
+from pedcast.data.motion import SPEED_INTERVAL, intervals, moves
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
-from pedcast.protocol import STEP
 
 WALK = 1.3  # m/s
 SPAN = 1.2  # seconds over which speed is taken, enough for a tracker's jitter to wash out
@@ -34,7 +33,7 @@ def check_speeds(source: Source, tracks: Tracks) -> list[str]:
     if not len(distance):
         return []
     # Two jittery rows a frame apart say nothing about speed, so a shorter move counts as taking a whole step.
-    speed = distance / np.maximum(duration, STEP)
+    speed = distance / np.maximum(duration, SPEED_INTERVAL)
     median, high = np.quantile(speed, [0.5, 0.9])
     # Among several people some walk, even beside a cycle lane; one or two may all be cycling.
     limit = 2.7 if people >= 5 else 8.0
@@ -99,7 +98,7 @@ def _spacing(table: pd.DataFrame) -> tuple[float, float]:
     """The usual distance to the nearest and to the third nearest person; infinite where there are none."""
     time, found = table["time"].to_numpy(), []
     for moment in time[:: len(time) // 10 + 1]:
-        xy = table[abs(time - moment) <= STEP / 2].drop_duplicates("id")[["x", "y"]].to_numpy()
+        xy = table[abs(time - moment) <= SPEED_INTERVAL / 2].drop_duplicates("id")[["x", "y"]].to_numpy()
         distance = np.linalg.norm(xy[:: len(xy) // 20 + 1, None] - xy, axis=-1)
         found.append(np.sort(np.pad(distance, ((0, 0), (0, 3)), constant_values=np.inf))[:, [1, 3]])
     nearest, third = np.quantile(np.concatenate(found), 0.5, axis=0, method="lower")

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.io import cells
-from pedcast.data.io.formats.raw import Raw
+from pedcast.data.ids import FLOAT_ID, WHOLE_ID, parse_ids
+from pedcast.data.io.numbers import numbers, unreadable
+from pedcast.data.io.raw_tracks import RawTracks
 from pedcast.data.io.source import Source
 from pedcast.data.table import count
+from pedcast.data.timestamps import is_stamped, stamps
 
 UNTRACKED = "-1"  # the id that detectors and trackers give a box that belongs to no track
 TOTALS = r"(?:(?:grand |sub)?totals?|sum|mean|average):?"
@@ -29,12 +31,12 @@ class Rows:
     notes: list[str]  # what was dropped and why, and what is doubtful
 
 
-def clean(source: Source, raw: Raw, transform: GroundTransform, strict: bool) -> Rows:
+def clean(source: Source, raw: RawTracks, transform: GroundTransform, strict: bool) -> Rows:
     """Drop what is empty, untracked or repeated, unless `strict`, which makes those faults like the rest."""
-    line, person = raw.id.index.to_numpy(), cells.ids(raw.id)
-    stamped = raw.clock != "frame" and cells.is_stamped(raw.time)
-    time, zone = cells.stamps(raw.time) if stamped else (cells.numbers(raw.time), None)
-    x, y = cells.numbers(raw.x), cells.numbers(raw.y)
+    line, person = raw.id.index.to_numpy(), parse_ids(raw.id)
+    stamped = raw.clock != "frame" and is_stamped(raw.time)
+    time, zone = stamps(raw.time) if stamped else (numbers(raw.time), None)
+    x, y = numbers(raw.x), numbers(raw.y)
     keep, faults, dropped = np.ones(len(line), dtype=bool), [], []
 
     def fault(mask: np.ndarray, cause: str, cure: str) -> None:
@@ -57,7 +59,7 @@ def clean(source: Source, raw: Raw, transform: GroundTransform, strict: bool) ->
         # Somebody whose id really is "sum" has more than one row.
         drop(summed & (summed.sum() == len(totals)), "of a spreadsheet's totals")
     columns = [("frame" if raw.clock == "frame" else "time", raw.time, time), ("x", raw.x, x), ("y", raw.y, y)]
-    bad = [cells.unreadable(column, values) & keep for _, column, values in columns]
+    bad = [unreadable(column, values) & keep for _, column, values in columns]
     worded = np.logical_and.reduce(bad)
     cure = "Remove it; if it is a second header, give each recording its own file"
     fault(worded, "words in place of a position", cure)
@@ -69,7 +71,7 @@ def clean(source: Source, raw: Raw, transform: GroundTransform, strict: bool) ->
     drop(person.isna() | np.isnan(time) | np.isnan(x) | np.isnan(y), "with an empty cell or NaN")
     drop((abs(x) > 1e12) | (abs(y) > 1e12) | (abs(time) > 1e19), "with an impossibly large number", refuse=True)
     if strict:
-        odd = [name for name in person.categories if cells.FLOAT_ID.fullmatch(name) or name.lower() in ("inf", "-inf")]
+        odd = [name for name in person.categories if FLOAT_ID.fullmatch(name) or name.lower() in ("inf", "-inf")]
         fault(person.isin(odd), "a fractional or infinite id", "Ids are whole numbers or text")
     if list(person.categories[person.categories.str.startswith("-")]) == [UNTRACKED]:
         if len(person.categories) == 1:
@@ -109,7 +111,7 @@ def clean(source: Source, raw: Raw, transform: GroundTransform, strict: bool) ->
 def _odd_ids(source: Source, person: pd.Categorical, line: np.ndarray) -> list[str]:
     """Among numbered people, an id such as NA or #REF! may be a name, but more likely stands for a lost one."""
     labels = person.categories
-    odd = labels[~labels.str.fullmatch(cells.WHOLE_ID.pattern)]
+    odd = labels[~labels.str.fullmatch(WHOLE_ID.pattern)]
     if not 0 < 2 * len(odd) < len(labels):
         return []
     where = source.where(line[person == odd[0]])

@@ -1,4 +1,4 @@
-"""The table of formats. A new one needs a function from a RawTable to a Raw, and a line here."""
+"""The table of formats. A new one needs a function from a RawTable to a RawTracks, and a line here."""
 
 import re
 from collections.abc import Callable
@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pedcast.data.io.delimited import from_text
-from pedcast.data.io.formats import benchmarks, mot, plain, vsp
-from pedcast.data.io.formats.raw import Options, Raw
+from pedcast.data.io.formats import benchmarks, mot, table, vsp
 from pedcast.data.io.raw_table import RawTable, from_frame, from_json_lines, from_parquet
+from pedcast.data.io.raw_tracks import RawTracks, ReadOptions
 from pedcast.data.io.source import Source
 from pedcast.errors import UserError
 
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[RawTable, Options], Raw] = plain.read
+    read: Callable[[RawTable, ReadOptions], RawTracks] = table.read
     load: Callable[[Source], RawTable] = from_text
     fits: Callable[[RawTable], bool] | None = None  # recognises it among the files that load alike
     width: int = 0  # the fewest columns that it has
@@ -36,7 +36,7 @@ FORMATS = {
 }
 
 
-def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options: Options) -> tuple[str, Raw]:
+def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options: ReadOptions) -> tuple[str, RawTracks]:
     """Read a file, or the DataFrame that stands for it, in the format named or else the one recognised."""
     if name is not None and name not in FORMATS:
         raise UserError(f"--format {name} is unknown. Use one of {', '.join(FORMATS)}.")
@@ -51,7 +51,7 @@ def adapt(source: Source, frame: pd.DataFrame | None, name: str | None, options:
         fitting = (key for key, other in FORMATS.items() if other.load is load and other.fits and other.fits(sheet))
         chosen = next(fitting, chosen)
     found = FORMATS[chosen]
-    if options.columns is not None and found.read is not plain.read:
+    if options.columns is not None and found.read is not table.read:
         raise source.error(f"the {chosen} format fixes its columns. Leave out --columns, or give --format table.")
     if sheet.width < found.width:
         raise source.error(f"{sheet.width} columns, but {chosen} has at least {found.width}. Check --format.")

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.io.cells import numbers, unreadable
+from pedcast.data.io.numbers import numbers, unreadable
 from pedcast.data.io.raw_table import RawTable
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """The reading options, checked."""
 
     fps: float | None = None
@@ -22,7 +22,7 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False)
-class Raw:
+class RawTracks:
     id: pd.Series  # each indexed by line number, and holding text or numbers
     time: pd.Series
     x: pd.Series
@@ -35,9 +35,9 @@ class Raw:
     skip: dict[str, np.ndarray] = field(default_factory=dict)  # rows that the format leaves out, by reason
 
 
-def sample(sheet: RawTable, columns: Sequence[int]) -> np.ndarray:
+def sample(raw: RawTable, columns: Sequence[int]) -> np.ndarray:
     """The first rows of some columns as numbers (columns, rows), enough to recognise a format by."""
-    return np.stack([numbers(sheet.cells[index].iloc[:200]) for index in columns])
+    return np.stack([numbers(raw.cells[index].iloc[:200]) for index in columns])
 
 
 def mostly(mask: np.ndarray) -> bool:
@@ -45,14 +45,14 @@ def mostly(mask: np.ndarray) -> bool:
     return bool(np.mean(mask) >= 0.8)
 
 
-def numeric(sheet: RawTable, *columns: int) -> list[pd.Series]:
+def numeric(raw: RawTable, *columns: int) -> list[pd.Series]:
     """Columns that an adapter computes with."""
     found = []
     for index in columns:
-        column = sheet.cells[index]
+        column = raw.cells[index]
         values = numbers(column)
         if (bad := unreadable(column, values)).any():
             cause = f"{str(column[bad].iloc[0])[:40]!r} in column {index + 1} is not a number."
-            raise sheet.source.error(f"{cause} Correct or remove it.", column.index[bad])
+            raise raw.source.error(f"{cause} Correct or remove it.", column.index[bad])
         found.append(pd.Series(values, column.index))
     return found

@@ -5,19 +5,10 @@ import pandas as pd
 
 from pedcast.data.io.source import Source
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_TIME, MAX_YEARS
-from pedcast.data.motion import joined
+from pedcast.data.motion import SPEED_INTERVAL, STRAY, joined, tracked_span
 from pedcast.data.table import count
-from pedcast.protocol import STEP
 
 YEAR = 365.25 * 86_400
-STRAY = 60.0  # seconds before or after all tracks, beyond which a lone row's time is in doubt
-
-
-def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
-    """The first and last time of the tracks that have two rows or more; where none has, of the table."""
-    time, pairs = table["time"].to_numpy(), joined(table)
-    first, last = (time[:-1][pairs], time[1:][pairs]) if pairs.any() else (time, time)
-    return float(first.min()), float(last.max())
 
 
 def check_extent(source: Source, line: np.ndarray, table: pd.DataFrame) -> list[str]:
@@ -45,5 +36,5 @@ def check_extent(source: Source, line: np.ndarray, table: pd.DataFrame) -> list[
 
 def _most_in_view(table: pd.DataFrame) -> int:
     time, split = table["time"].to_numpy(), ~joined(table)
-    arrive, leave = np.sort(time[np.r_[True, split]]), np.sort(time[np.r_[split, True]]) + STEP
+    arrive, leave = np.sort(time[np.r_[True, split]]), np.sort(time[np.r_[split, True]]) + SPEED_INTERVAL
     return int((np.arange(1, len(arrive) + 1) - np.searchsorted(leave, arrive, side="right")).max())

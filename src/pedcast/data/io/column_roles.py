@@ -4,8 +4,8 @@ import numpy as np
 
 from pedcast.data.clock import TICKS
 from pedcast.data.ground_transform import DEGREES
-from pedcast.data.io.cells import numbers
 from pedcast.data.io.column_names import meaning
+from pedcast.data.io.numbers import numbers
 from pedcast.data.io.raw_table import RawTable
 from pedcast.errors import UserError
 
@@ -17,46 +17,46 @@ USAGE = (
 )
 
 
-def choose(sheet: RawTable, spec: str | None, prefer_frames: bool) -> tuple[dict[str, int], set[int]]:
+def choose(raw: RawTable, spec: str | None, prefer_frames: bool) -> tuple[dict[str, int], set[int]]:
     """The column for id, x, y and one of TIMES; and the columns that the user asked to ignore."""
-    chosen, ignored = _given(sheet, spec) if spec is not None else ({}, set())
-    if not sheet.names:
-        return chosen or _from_data(sheet), ignored
+    chosen, ignored = _given(raw, spec) if spec is not None else ({}, set())
+    if not raw.names:
+        return chosen or _from_data(raw), ignored
     found: dict[str | None, list[int]] = {}
-    for index, name in enumerate(sheet.names):
+    for index, name in enumerate(raw.names):
         if index not in ignored and index not in chosen.values():
             found.setdefault(meaning(name)[0], []).append(index)
     time = "frame" if "frame" in found and (prefer_frames or "time" not in found) else "time"
     for role in ("id", time, "x", "y"):
         if not chosen.keys() & (TIMES if role == time else {role}):
-            chosen[role] = _named(sheet, role, found)
-    if "time" in chosen and (role := f"time_{meaning(sheet.names[chosen['time']])[1]}") in TICKS:
+            chosen[role] = _named(raw, role, found)
+    if "time" in chosen and (role := f"time_{meaning(raw.names[chosen['time']])[1]}") in TICKS:
         chosen[role] = chosen.pop("time")
     return chosen, ignored
 
 
-def _named(sheet: RawTable, role: str, found: dict[str | None, list[int]]) -> int:
+def _named(raw: RawTable, role: str, found: dict[str | None, list[int]]) -> int:
     candidates = found.get(role, [])
     # "x" beside "x_est" is plainly the one, but "id" beside "track_id" may be the number of the row.
-    exact = [index for index in candidates if role != "id" and sheet.names[index].lower() == role]
+    exact = [index for index in candidates if role != "id" and raw.names[index].lower() == role]
     if len(exact or candidates) == 1:
         return (exact or candidates)[0]
-    names = [sheet.names[index] for index in candidates]
+    names = [raw.names[index] for index in candidates]
     if len(set(names)) > 1:
-        raise sheet.source.error(
+        raise raw.source.error(
             f"the {role} could be {' or '.join(map(repr, names))}. Say which, as in --columns {role}={names[-1]}."
         )
     if role in ("x", "y") and "degrees" in found:
-        raise sheet.source.error(f"positions are {DEGREES}")
+        raise raw.source.error(f"positions are {DEGREES}")
     cause = (
         f"several columns are called {names[0]!r}"
         if names
         else f"no column for {role.replace('time', 'time or frame')}"
     )
-    raise sheet.source.error(f"{cause} among {_listed(sheet)}. {USAGE}")
+    raise raw.source.error(f"{cause} among {_listed(raw)}. {USAGE}")
 
 
-def _given(sheet: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
+def _given(raw: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
     items = [item.strip() for item in spec.split(",")]
     by_name = all("=" in item for item in items)
     roles = [(item.partition("=")[0].strip() if by_name else item).lower() for item in items]
@@ -65,45 +65,45 @@ def _given(sheet: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
         raise UserError(f"--columns {spec:.99}: {unknown[0]!r:.40} is not one of {', '.join(ROLES)}. {USAGE}")
     if len(set(used)) < len(used) or (not by_name and len(used) < 4):
         raise UserError(f"--columns {spec:.99} must give the id, the time, x and y once each. {USAGE}")
-    if not by_name and len(roles) > sheet.width:
-        raise sheet.source.error(f"--columns lists {len(roles)} columns, but there are {sheet.width}. {USAGE}")
-    indices = [_find(sheet, item.partition("=")[2].strip()) for item in items] if by_name else range(len(items))
+    if not by_name and len(roles) > raw.width:
+        raise raw.source.error(f"--columns lists {len(roles)} columns, but there are {raw.width}. {USAGE}")
+    indices = [_find(raw, item.partition("=")[2].strip()) for item in items] if by_name else range(len(items))
     if len(set(indices)) < len(indices):
         raise UserError(f"--columns {spec:.99} uses one column twice. {USAGE}")
     pairs = list(zip(roles, indices, strict=True))
     return {role: index for role, index in pairs if role != "_"}, {index for role, index in pairs if role == "_"}
 
 
-def _find(sheet: RawTable, name: str) -> int:
-    if not sheet.names:
-        raise sheet.source.error(f"there is no header, so no column is called {name!r:.60}. {USAGE}")
-    found = [index for index, other in enumerate(sheet.names) if other == name]
-    found = found or [index for index, other in enumerate(sheet.names) if other.strip().lower() == name.lower()]
+def _find(raw: RawTable, name: str) -> int:
+    if not raw.names:
+        raise raw.source.error(f"there is no header, so no column is called {name!r:.60}. {USAGE}")
+    found = [index for index, other in enumerate(raw.names) if other == name]
+    found = found or [index for index, other in enumerate(raw.names) if other.strip().lower() == name.lower()]
     if len(found) != 1:
         cause = "several columns are" if found else "no column is"
-        raise sheet.source.error(f"{cause} called {name!r:.60} among {_listed(sheet)}. {USAGE}")
+        raise raw.source.error(f"{cause} called {name!r:.60} among {_listed(raw)}. {USAGE}")
     return found[0]
 
 
-def _listed(sheet: RawTable) -> str:
-    return ", ".join(repr(name[:40]) for name in sheet.names[:30])
+def _listed(raw: RawTable) -> str:
+    return ", ".join(repr(name[:40]) for name in raw.names[:30])
 
 
-def _from_data(sheet: RawTable) -> dict[str, int]:
+def _from_data(raw: RawTable) -> dict[str, int]:
     """Tell `frame id x y` from `id frame x y`: only the right one joins the points into smooth paths."""
-    if sheet.width >= 4:
-        values = np.stack([numbers(sheet.cells[index].iloc[:50_000]) for index in range(min(sheet.width, 6))], 1)
+    if raw.width >= 4:
+        values = np.stack([numbers(raw.cells[index].iloc[:50_000]) for index in range(min(raw.width, 6))], 1)
         values = values[np.isfinite(values[:, :4]).all(1)]
         extra = values[:, 4:][:, np.isfinite(values[:, 4:]).any(0)]
         # A fifth column may be a height, but one that varies as much as the fourth may be the real y.
-        plain = len(values) >= 8 and extra.shape[1] <= 1 and sheet.width <= 6
+        plain = len(values) >= 8 and extra.shape[1] <= 1 and raw.width <= 6
         if plain and (np.nanstd(extra, 0) <= 0.3 * values[:, 2:4].std(0).min()).all() and not (values[:, :2] % 1).any():
             readings = [_roughness(values[:, 1 - frame], values[:, frame], values[:, 2:4]) for frame in (0, 1)]
             for frame, (roughness, regular) in enumerate(readings):
                 if regular and 2.5 * roughness < readings[1 - frame][0]:
                     return {"frame": frame, "id": 1 - frame, "x": 2, "y": 3}
-    raise sheet.source.error(
-        f"there is no header, and the data does not show which of its {sheet.width} columns is which. {USAGE}"
+    raise raw.source.error(
+        f"there is no header, and the data does not show which of its {raw.width} columns is which. {USAGE}"
     )
 
 
