@@ -13,7 +13,7 @@ stages:
 
   report:
     wdir: ../..
-    cmd: pedcast studies data/scores/studies/grid.json data/scores/studies/readings.json data/reports/studies
-    deps: [data/scores/studies/grid.json, data/scores/studies/readings.json, src/pedcast/studies]
+    cmd: python -m pipelines.studies.report data/scores/studies/grid.json data/scores/studies/readings.json data/reports/studies
+    deps: [data/scores/studies/grid.json, data/scores/studies/readings.json, pipelines/studies/report.py]
     outs:
       - data/reports/studies: {cache: false}

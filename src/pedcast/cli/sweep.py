@@ -46,12 +46,3 @@ def sweep(
         write_text(output, as_text(summary))
     if failures:
         raise UserError("\n".join(["These jobs failed. The rest are kept, so a rerun tries only these.", *failures]))
-
-
-@app.command(hidden=True)
-def studies(grid: Path, readings: Path, folder: Path, params: ParamsFile = PARAMS) -> None:
-    """Write the page of the paper's claims from the two sweeps' summaries."""
-    from pedcast.pipeline.params import load_params
-    from pedcast.studies.report import write_report
-
-    write_report(load_params(params), grid, readings, folder)

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 
 from pedcast.inference.forecaster import Forecaster
 from pedcast.scenes.windows import Windows
-from pedcast.studies.claims import BEST
-from pedcast.studies.results import PUBLISHED, Result, Studies
 from pedcast.viz.example_forecasts import snapshot_of
 from pedcast.viz.scene import draw_snapshot, frame_in_metres, legend_handles
 from pedcast.viz.style import INK, colour, save_figure, tidy
+from pipelines.studies.claims import BEST
+from pipelines.studies.results import PUBLISHED, Result, Studies
 
 AXES = ("ADE (m)", "FDE (m)")
 SCENES = ("walking together", "meeting", "a group", "meeting a group")

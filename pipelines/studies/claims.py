@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from pedcast.studies.results import PUBLISHED, Result, Studies, modules
+from pipelines.studies.results import PUBLISHED, Result, Studies, modules
 
 HOLDS, FAILS, UNCLEAR = "**holds**", "**does not hold**", "**not shown**"
 PAPER = (0.36, 0.58)

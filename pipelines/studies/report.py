@@ -1,18 +1,23 @@
-"""The page that sets the paper's claims beside our measurements, with the tables and figures behind it."""
+"""The page that sets the paper's claims beside our measurements, with the tables and figures behind it.
 
+Run from the project's folder: python -m pipelines.studies.report GRID.json READINGS.json FOLDER
+"""
+
+import sys
 from pathlib import Path
 
+from pedcast.errors import UserError
 from pedcast.evaluation.latency import cost
 from pedcast.inference.forecaster import Forecaster
-from pedcast.pipeline.params import Params
+from pedcast.pipeline.params import Params, load_params
 from pedcast.pipeline.train import recordings
 from pedcast.scenes.windows import join_windows
-from pedcast.studies.claims import BEST, claim_of_accuracy, claim_of_size, comparisons, seed_noise
-from pedcast.studies.figures import draw_boxes, draw_factors, draw_scenes
-from pedcast.studies.results import Result, by_study, modules
 from pedcast.sweep.results import job_folder
 from pedcast.utils.files import read_json, write_text
 from pedcast.utils.markdown import markdown
+from pipelines.studies.claims import BEST, claim_of_accuracy, claim_of_size, comparisons, seed_noise
+from pipelines.studies.figures import draw_boxes, draw_factors, draw_scenes
+from pipelines.studies.results import Result, by_study, modules
 
 PER_PATH, SINGLE = ("min_ade", "min_fde"), ("ade", "fde")
 PAGE = """\
@@ -133,3 +138,10 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
     windows = join_windows([recording.windows for recording in recordings(params, params.data.splits[shown], ())])
     models = [load(studies[study][0]) for study in ("published-baseline", "published")]
     draw_scenes(models, windows.under("standard"), folder / "scenes.png")
+
+
+if __name__ == "__main__":
+    try:
+        write_report(load_params(Path("params.yaml")), *map(Path, sys.argv[1:]))
+    except UserError as error:
+        sys.exit(f"Error: {error}")

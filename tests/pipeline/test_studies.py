@@ -5,9 +5,9 @@ from pandas import DataFrame
 
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.windows import windows_of
-from pedcast.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
-from pedcast.studies.figures import typical_scenes
-from pedcast.studies.results import Result
+from pipelines.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
+from pipelines.studies.figures import typical_scenes
+from pipelines.studies.results import Result
 
 NOISE = (0.01, 0.02)
 
