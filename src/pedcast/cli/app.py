@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import typer
@@ -29,28 +30,33 @@ CURES = {
 }
 
 
-def _run_local_source() -> None:
-    """A DVC stage runs the source beside it, which for a queued experiment is a snapshot and not what is installed."""
-    local = Path("src/pedcast/cli/app.py")
-    if "DVC_ROOT" in os.environ and local.is_file() and not local.samefile(__file__):
-        environment = os.environ | {"PYTHONPATH": str(Path("src").resolve())}
-        os.execve(sys.executable, [sys.executable, "-m", "pedcast", *sys.argv[1:]], environment)
+def _run_from_source(source: Path) -> None:
+    """Run the command with the copy of pedcast in the folder `source`, in place of the one that is loaded."""
+    sys.path.insert(0, str(source))
+    for name in [name for name in sys.modules if name.partition(".")[0] == "pedcast"]:
+        del sys.modules[name]
+    import_module("pedcast.cli.app").main()
 
 
 def main() -> None:
-    _run_local_source()
+    """Run the command, and show a user's mistake or a system error as a message with no traceback."""
+    # A DVC stage runs the source beside it, which for a queued experiment is a snapshot and not what is installed.
+    local = Path("src/pedcast/cli/app.py")
+    if "DVC_ROOT" in os.environ and local.is_file() and not local.samefile(__file__):
+        _run_from_source(Path("src").resolve())
+        return
     log = logging.getLogger("pedcast")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     try:
         with speaking_to("cli"):
             app()
-    except BrokenPipeError:  # the reader, such as head, has had enough
+    except BrokenPipeError:  # the reader, such as head, has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
         say(f"Error: {error}")
         for codes, cure in CURES.items():
-            # By its words, since libraries pass the system's error on inside their own.
+            # Matched by the message's text, since libraries pass the system's error on inside their own.
             if any(os.strerror(code) in str(error) for code in codes):
                 say(cure)
         sys.exit(getattr(error, "exit_code", 1))

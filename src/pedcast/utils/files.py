@@ -27,7 +27,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", newline="\n")  # the same bytes, and hash, on Windows
 
 
 def write_json(path: Path, value: Any) -> None:
