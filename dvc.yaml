@@ -1,7 +1,8 @@
+# The pipelines/*/dvc.yaml that share these stages are made from this file: run `python pipelines/generate.py` after an edit.
 stages:
-  check: # refuses a wrong parameter early, and lists the code of each model, so that editing one retrains no other
+  check: # refuses a wrong parameter early, and writes hashes of the code that each stage and model imports
     cmd: pedcast check
-    deps: [src/pedcast]
+    always_changed: true # a model's code may lie outside this repository
     params: [run.models, models, vision]
     outs: ["data/code/${dataset}"]
 
@@ -59,7 +60,7 @@ stages:
   report:
     cmd: pedcast report
     deps: ["data/scores/${dataset}", src/pedcast/evaluation, src/pedcast/pipeline/report.py]
-    params: [run]
+    params: [run, "datasets.${dataset}"]
     outs:
       - data/reports/${dataset}/leaderboard.json: {cache: false}
       - data/reports/${dataset}/leaderboard.md: {cache: false}

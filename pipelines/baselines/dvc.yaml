@@ -1,69 +1,77 @@
-# The later stages of ../../dvc.yaml, on its graphs. The report sets these models beside its own.
-# Nothing is cached, or a bare `dvc pull` would fail on outputs that nobody has made.
+# Generated from ../../dvc.yaml by `python pipelines/generate.py`. Edit that file, not this one.
 stages:
   check:
     wdir: ../..
     cmd: pedcast check --params pipelines/baselines/params.yaml
-    deps: [src/pedcast]
+    always_changed: true
+    outs:
+    - data/code/${results}:
+        cache: false
     params:
-      - pipelines/baselines/params.yaml: [run.models]
-      - models
-      - vision
-    outs:
-      - data/code/${results}: {cache: false}
-
+    - pipelines/baselines/params.yaml: null
   train:
+    wdir: ../..
     matrix:
       model: ${run.models}
       split: ${run.splits}
-    wdir: ../..
     cmd: pedcast train ${item.model} ${item.split} --params pipelines/baselines/params.yaml
-    deps: ["data/graphs/${dataset}", "data/code/${results}/${item.model}.json"]
-    params: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+    deps:
+    - data/graphs/${dataset}
+    - data/code/${results}/${item.model}.json
+    - data/code/${results}/params/seed.json
+    - data/code/${results}/params/vision.json
+    - data/code/${results}/params/models.${item.model}.json
+    - data/code/${results}/params/datasets.${dataset}.splits.${item.split}.json
     outs:
-      - data/models/${results}/${item.model}/${item.split}: {cache: false}
-
+    - data/models/${results}/${item.model}/${item.split}:
+        cache: false
   evaluate:
+    wdir: ../..
     matrix:
       model: ${run.models}
       split: ${run.splits}
-    wdir: ../..
     cmd: pedcast evaluate ${item.model} ${item.split} --params pipelines/baselines/params.yaml
     deps:
-      - data/graphs/${dataset}
-      - data/code/${results}/${item.model}.json
-      - data/models/${results}/${item.model}/${item.split}
-      - src/pedcast/evaluation
-      - src/pedcast/inference/forecaster.py
-      - src/pedcast/models/separation.py
-      - src/pedcast/pipeline/evaluate.py
-    params: ["datasets.${dataset}"]
+    - data/graphs/${dataset}
+    - data/code/${results}/${item.model}.json
+    - data/models/${results}/${item.model}/${item.split}
+    - src/pedcast/evaluation
+    - src/pedcast/inference/forecaster.py
+    - src/pedcast/models/separation.py
+    - src/pedcast/pipeline/evaluate.py
+    - data/code/${results}/params/datasets.${dataset}.json
     outs:
-      - data/scores/${results}/${item.model}/${item.split}: {cache: false}
-
+    - data/scores/${results}/${item.model}/${item.split}:
+        cache: false
   report:
     wdir: ../..
     cmd: pedcast report --params pipelines/baselines/params.yaml --beside params.yaml
     deps:
-      - data/scores/${dataset}
-      - data/scores/${results}
-      - src/pedcast/evaluation
-      - src/pedcast/pipeline/report.py
-    params:
-      - pipelines/baselines/params.yaml: [run]
-      - run.models
+    - data/scores/${results}
+    - src/pedcast/evaluation
+    - src/pedcast/pipeline/report.py
+    - data/code/${results}/params/run.json
+    - data/code/${results}/params/datasets.${dataset}.json
+    - data/scores/${dataset}
+    - data/code/${dataset}/params/run.json
     outs:
-      - data/reports/${results}/leaderboard.json: {cache: false}
-      - data/reports/${results}/leaderboard.md: {cache: false}
-      - data/reports/${results}/leaderboard.png: {cache: false}
-      - data/reports/${results}/leaderboard-averages.json: {cache: false}
-      - data/reports/${results}/horizon.json: {cache: false}
-      - data/reports/${results}/latency.png: {cache: false}
-
+    - data/reports/${results}/leaderboard.json:
+        cache: false
+    - data/reports/${results}/leaderboard.md:
+        cache: false
+    - data/reports/${results}/leaderboard.png:
+        cache: false
+    - data/reports/${results}/horizon.json:
+        cache: false
+    - data/reports/${results}/leaderboard-averages.json:
+        cache: false
+    - data/reports/${results}/latency.png:
+        cache: false
   register:
     wdir: ../..
-    cmd: # the default models first, or a baseline would become each split's first champion
-      - pedcast register
-      - pedcast register --params pipelines/baselines/params.yaml
-    deps: ["data/reports/${results}/leaderboard.json"]
+    cmd:
+    - pedcast register --params params.yaml
+    - pedcast register --params pipelines/baselines/params.yaml
+    deps:
+    - data/reports/${results}/leaderboard.json
     always_changed: true

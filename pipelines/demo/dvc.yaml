@@ -1,95 +1,105 @@
-# The stages of ../../dvc.yaml, on the simulated crowd in the params.yaml beside this file.
-# It declares no metrics, so that `dvc metrics` never lists simulated figures beside real ones.
-# Nothing is cached, or a bare `dvc pull` would fail on outputs that nobody has made.
+# Generated from ../../dvc.yaml by `python pipelines/generate.py`. Edit that file, not this one.
 stages:
   check:
     wdir: ../..
     cmd: pedcast check --params pipelines/demo/params.yaml
-    deps: [src/pedcast]
-    params:
-      - pipelines/demo/params.yaml: [run.models, models, vision]
+    always_changed: true
     outs:
-      - data/code/${dataset}: {cache: false}
-
+    - data/code/${dataset}:
+        cache: false
+    params:
+    - pipelines/demo/params.yaml: null
   fetch:
     wdir: ../..
     cmd: pedcast fetch --params pipelines/demo/params.yaml
-    always_changed: true # it looks at data/own; files that are already right are not fetched again
-    params:
-      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
+    always_changed: true
     outs:
-      - data/raw/${dataset}: {cache: false, persist: true}
-
+    - data/raw/${dataset}:
+        persist: true
+        cache: false
   validate:
     wdir: ../..
     cmd: pedcast validate --params pipelines/demo/params.yaml
-    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/data]
-    params:
-      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
+    deps:
+    - data/raw/${dataset}
+    - src/pedcast/pipeline/validate.py
+    - src/pedcast/data
+    - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
-      - data/tracks/${dataset}: {cache: false}
-      - data/reports/${dataset}/data.md: {cache: false}
-
+    - data/tracks/${dataset}:
+        cache: false
+    - data/reports/${dataset}/data.md:
+        cache: false
   graphs:
     wdir: ../..
     cmd: pedcast graphs --params pipelines/demo/params.yaml
     deps:
-      - data/tracks/${dataset}
-      - src/pedcast/pipeline/graphs.py
-      - src/pedcast/protocol.py
-      - src/pedcast/scenes
-      - src/pedcast/data/resample.py
-    params:
-      - pipelines/demo/params.yaml: [vision]
+    - data/tracks/${dataset}
+    - src/pedcast/pipeline/graphs.py
+    - src/pedcast/protocol.py
+    - src/pedcast/scenes
+    - src/pedcast/data/resample.py
+    - data/code/${dataset}/params/vision.json
     outs:
-      - data/graphs/${dataset}: {cache: false}
-
+    - data/graphs/${dataset}:
+        cache: false
   train:
+    wdir: ../..
     matrix:
       model: ${run.models}
       split: ${run.splits}
-    wdir: ../..
     cmd: pedcast train ${item.model} ${item.split} --params pipelines/demo/params.yaml
-    deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
-    params:
-      - pipelines/demo/params.yaml: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+    deps:
+    - data/graphs/${dataset}
+    - data/code/${dataset}/${item.model}.json
+    - data/code/${dataset}/params/seed.json
+    - data/code/${dataset}/params/vision.json
+    - data/code/${dataset}/params/models.${item.model}.json
+    - data/code/${dataset}/params/datasets.${dataset}.splits.${item.split}.json
     outs:
-      - data/models/${dataset}/${item.model}/${item.split}: {cache: false}
-
+    - data/models/${dataset}/${item.model}/${item.split}:
+        cache: false
   evaluate:
+    wdir: ../..
     matrix:
       model: ${run.models}
       split: ${run.splits}
-    wdir: ../..
     cmd: pedcast evaluate ${item.model} ${item.split} --params pipelines/demo/params.yaml
     deps:
-      - data/graphs/${dataset}
-      - data/code/${dataset}/${item.model}.json
-      - data/models/${dataset}/${item.model}/${item.split}
-      - src/pedcast/evaluation
-      - src/pedcast/inference/forecaster.py
-      - src/pedcast/models/separation.py
-      - src/pedcast/pipeline/evaluate.py
-    params:
-      - pipelines/demo/params.yaml: ["datasets.${dataset}"]
+    - data/graphs/${dataset}
+    - data/code/${dataset}/${item.model}.json
+    - data/models/${dataset}/${item.model}/${item.split}
+    - src/pedcast/evaluation
+    - src/pedcast/inference/forecaster.py
+    - src/pedcast/models/separation.py
+    - src/pedcast/pipeline/evaluate.py
+    - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
-      - data/scores/${dataset}/${item.model}/${item.split}: {cache: false}
-
+    - data/scores/${dataset}/${item.model}/${item.split}:
+        cache: false
   report:
     wdir: ../..
     cmd: pedcast report --params pipelines/demo/params.yaml
-    deps: ["data/scores/${dataset}", src/pedcast/evaluation, src/pedcast/pipeline/report.py]
-    params:
-      - pipelines/demo/params.yaml: [run]
+    deps:
+    - data/scores/${dataset}
+    - src/pedcast/evaluation
+    - src/pedcast/pipeline/report.py
+    - data/code/${dataset}/params/run.json
+    - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
-      - data/reports/${dataset}/leaderboard.json: {cache: false}
-      - data/reports/${dataset}/leaderboard.md: {cache: false}
-      - data/reports/${dataset}/leaderboard.png: {cache: false}
-      - data/reports/${dataset}/horizon.json: {cache: false}
-      - data/reports/${dataset}/leaderboard-averages.json: {cache: false}
-
+    - data/reports/${dataset}/leaderboard.json:
+        cache: false
+    - data/reports/${dataset}/leaderboard.md:
+        cache: false
+    - data/reports/${dataset}/leaderboard.png:
+        cache: false
+    - data/reports/${dataset}/horizon.json:
+        cache: false
+    - data/reports/${dataset}/leaderboard-averages.json:
+        cache: false
   register:
     wdir: ../..
     cmd: pedcast register --params pipelines/demo/params.yaml
-    deps: ["data/reports/${dataset}/leaderboard.json"]
+    deps:
+    - data/reports/${dataset}/leaderboard.json
     always_changed: true

@@ -22,8 +22,8 @@ def run(folder, *command, check=True, **environment):
 
 
 def ran(folder):
-    """The stages that `dvc repro` runs, but for the two that always do."""
-    return set(re.findall(r"Running stage '(.*?)'", run(folder, "dvc", "repro"))) - {"fetch", "register"}
+    """The stages that `dvc repro` runs, but for the three that always do."""
+    return set(re.findall(r"Running stage '(.*?)'", run(folder, "dvc", "repro"))) - {"check", "fetch", "register"}
 
 
 def query(folder, sql):
@@ -95,7 +95,7 @@ def test_editing_the_cli_a_comment_or_another_model_retrains_nothing(clone):
     edit(clone / "src/pedcast/cli/app.py", "Forecast where", "Foresee where")
     edit(clone / "src/pedcast/models/kan.py", "DEGREE = 3", "DEGREE = 3  # cubic")
     edit(clone / "src/pedcast/models/ov_modes.py", "HEADS = 4", "HEADS = 2")
-    assert ran(clone) == {"check"}
+    assert ran(clone) == set()
     assert counts(clone) == (4, 2)
 
 
@@ -103,14 +103,13 @@ def test_one_model_s_parameter_reruns_it_alone_and_the_run_cache_brings_no_dupli
     alias = query(clone, "SELECT version FROM registered_model_aliases")
     edit(clone / "params.yaml", "turn: 25.0", "turn: 15.0")
     assert ran(clone) == {
-        "check",
         "train@constant-velocity-square",
         "evaluate@constant-velocity-square",
         "report",
     }
     assert counts(clone) == (6, 3)
     edit(clone / "params.yaml", "turn: 15.0", "turn: 25.0")
-    assert ran(clone) <= {"check", "report"}
+    assert ran(clone) <= {"report"}
     assert counts(clone) == (6, 3)
     assert query(clone, "SELECT version FROM registered_model_aliases") == alias
 

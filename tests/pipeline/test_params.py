@@ -52,24 +52,6 @@ def test_a_wrong_parameter_is_refused_by_name(params, cli, path, value, message)
     assert status == 1 and message in error
 
 
-@pytest.mark.parametrize("name", ["demo", "sdd"])
-def test_another_dataset_s_pipeline_has_the_stages_of_the_main_one(name):
-    own = f"pipelines/{name}/params.yaml"
-    main, other = (yaml.safe_load((ROOT / to / "dvc.yaml").read_text())["stages"] for to in (".", Path(own).parent))
-    written = yaml.safe_load((ROOT / own).read_text())
-    for stage in main.values():
-        stage |= {"wdir": "../..", "cmd": f"{stage['cmd']} --params {own}"}
-        if outs := stage.pop("outs", []) + stage.pop("metrics", []):
-            named = (next(iter(out.items())) if isinstance(out, dict) else (out, {}) for out in outs)
-            stage["outs"] = [{path: options | {"cache": False}} for path, options in named]
-        if keys := stage.get("params"):
-            here = [key for key in keys if key.partition(".")[0] in written]
-            inherited = [key for key in keys if key not in here or ("extends" in written and key.startswith("models"))]
-            here = ["models" if key in inherited else key for key in here]
-            stage["params"] = [{own: here}] * bool(here) + inherited
-    assert other == main
-
-
 def test_the_baselines_pipeline_and_the_default_one_run_every_model_between_them():
     main, baselines = (load_params(ROOT / folder / "params.yaml") for folder in (".", "pipelines/baselines"))
     assert set(main.run.models + baselines.run.models) == set(MODELS)

@@ -23,10 +23,12 @@ def _load(path: ParamsFile) -> "Params":
 
 @app.command(hidden=True)
 def check(params: ParamsFile = PARAMS) -> None:
-    """Check the models' parameters, and note the code that each depends on."""
+    """Stage: check the parameters, and write the hashes of the code that the other stages depend on."""
     from pedcast.pipeline import train as stage
+    from pedcast.pipeline.stage_inputs import write_stage_inputs
 
-    stage.check(_load(params))
+    stage.check(loaded := _load(params))
+    write_stage_inputs(loaded)
 
 
 @app.command()
