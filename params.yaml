@@ -9,6 +9,12 @@ mirror: ../shared/data
 promotion:
   metric: min_ade
 
+protocol: # the task: seconds in a step, steps observed and forecast, and paths for each person
+  step: 0.4
+  observed: 8
+  horizon: 12
+  paths: 20
+
 vision: # the OVD graph: metres and degrees
   radius: 2.0
   overlap: 60.0

@@ -11,6 +11,7 @@ from pedcast.data.resample import Samples
 from pedcast.inference.forecaster import Forecaster
 from pedcast.models import model_class
 from pedcast.models.saved import SavedModel
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import observe
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording, split_in_time
@@ -34,7 +35,7 @@ def samples_of(table):
 @cache
 def split(seed=0, seconds=80, cut=None):
     samples = samples_of(crowd(seed, seconds))
-    windows = windows_of(samples, ("edges", "site_memory"), OVDConfig())
+    windows = windows_of(samples, ("edges", "site_memory"), OVDConfig(), Protocol())
     return split_in_time([Recording(windows, samples, cut or 0.7 * seconds)])
 
 
@@ -52,7 +53,7 @@ def untrained(name, **network):
     """A model whose random weights are large enough for every input to show in its output."""
     torch.manual_seed(0)
     kind = model_class(name)
-    model = kind(kind.Network(**network), OVDConfig()).eval()
+    model = kind(kind.Network(**network), OVDConfig(), Protocol()).eval()
     if name == "ov-modes":
         model.decode.weight.data *= 5
     return Forecaster(SavedModel(model, {"model": name}, np.empty(0, np.int64)))
@@ -61,4 +62,4 @@ def untrained(name, **network):
 def job(name="ov-sktgcnn", seed=0, **training):
     network = model_class(name).Network(**({"width": 32, "blocks": 1} if name == "ov-modes" else {}))
     settings = replace(Training(epochs=2, batch_size=32, learning_rate=0.01, validate_every=1), **training)
-    return Job(name, "plaza", "all", seed, network, OVDConfig(), settings)
+    return Job(name, "plaza", "all", seed, network, OVDConfig(), settings, Protocol())

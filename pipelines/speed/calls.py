@@ -66,7 +66,7 @@ def pyfunc(path: str) -> Result:
 
 
 def read(path: str) -> Result:
-    return {"seconds": timed(lambda: resample(pedcast.read_tracks(path).samples(), 0))}
+    return {"seconds": timed(lambda: resample(pedcast.read_tracks(path).samples(), 0, pedcast.Protocol().step))}
 
 
 def plot(path: str) -> Result:
@@ -76,7 +76,10 @@ def plot(path: str) -> Result:
 
 def every_step(path: str) -> Result:
     tracks, forecaster = pedcast.read_tracks(path), pedcast.Forecaster.load()
-    batches = [window.batch for window in windows_of(tracks.samples(), (), forecaster.model.vision).chunks(1)]
+    batches = [
+        window.batch
+        for window in windows_of(tracks.samples(), (), forecaster.model.vision, forecaster.protocol).chunks(1)
+    ]
     return {
         "seconds": timed(lambda: pedcast.predict(tracks, forecaster, every_step=True, site=False)),
         "baseline": timed(lambda: [forecaster.forecast(batch) for batch in batches]),
@@ -85,7 +88,7 @@ def every_step(path: str) -> Result:
 
 def scoring(path: str) -> Result:
     model = pedcast.Forecaster.load().model
-    windows = windows_of(pedcast.read_tracks(path).samples(), (), model.vision, "all")
+    windows = windows_of(pedcast.read_tracks(path).samples(), (), model.vision, model.protocol, "all")
     apart = list(windows.chunks(1))
     return {
         "seconds": timed(lambda: measure(model, windows)),
@@ -96,13 +99,15 @@ def scoring(path: str) -> Result:
 def epoch(path: str, name: str) -> Result:
     job = load_params(Path(__file__).parents[2] / "params.yaml").job(name, "all")
     samples, kind = pedcast.read_tracks(path).samples(), model_class(name)
-    split = split_in_time([Recording(windows_of(samples, kind.needs, job.vision), samples, samples.last_fifth())])
+    split = split_in_time(
+        [Recording(windows_of(samples, kind.needs, job.vision, job.protocol), samples, samples.last_fifth())]
+    )
     changes = replace(job.training.augmentation, replay=(), crowds=())
     settings = replace(job.training, steps_per_epoch=None, augmentation=changes)
     one_window = round(len(split.train) / len(split.train.batch.sizes())) if kind.trains_on_people else 1
     result = {}
     for figure, size in (("seconds", settings.batch_size), ("baseline", one_window)):
-        model = kind(job.network, job.vision)
+        model = kind(job.network, job.vision, job.protocol)
         steps = Steps(model, TrainingSet(model, split, replace(settings, batch_size=size), torch.device("cpu")))
         result[figure] = timed(lambda steps=steps: steps.epoch([]), 3)
     return result

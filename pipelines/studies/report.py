@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from pedcast.errors import UserError
-from pedcast.evaluation.latency import cost
+from pedcast.evaluation.latency import latency_ms
 from pedcast.inference.forecaster import Forecaster
 from pedcast.pipeline.params import Params, load_params
 from pedcast.pipeline.train import recordings
@@ -86,7 +86,12 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
         return Forecaster.load(job_folder(params.dataset, result.key(shown)))
 
     def costed(name: str, result: Result) -> dict[str, object]:
-        return {"variant": name, "ADE / FDE": result.pair(), **cost(load(result), with_site=False)}
+        return {
+            "variant": name,
+            "ADE / FDE": result.pair(),
+            "parameters": (loaded := load(result)).model.size,
+            "latency_ms": latency_ms(loaded, with_site=False),
+        }
 
     splits = [job["split"] for job in studies["published"][0].entry["jobs"]]
     recipes = [

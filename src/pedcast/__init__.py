@@ -14,18 +14,40 @@ if TYPE_CHECKING:
     from pedcast.inference.forecast import Forecast as Forecast
     from pedcast.inference.forecast import Region as Region
     from pedcast.inference.forecaster import Forecaster as Forecaster
+    from pedcast.inference.forecaster import ModelRef as ModelRef
     from pedcast.inference.onnx_export import export_onnx as export_onnx
     from pedcast.inference.predict import predict as predict
     from pedcast.inference.site_memory import site_memory as site_memory
     from pedcast.inference.stream import Stream as Stream
+    from pedcast.inference.track_forecasts import TrackForecasts as TrackForecasts
+    from pedcast.models.base import Model as Model
+    from pedcast.models.base import Prediction as Prediction
+    from pedcast.models.saved import SavedModel as SavedModel
+    from pedcast.pipeline.finetune import FinetuneResult as FinetuneResult
     from pedcast.pipeline.finetune import finetune as finetune
+    from pedcast.protocol import Protocol as Protocol
+    from pedcast.scenes.batch import Batch as Batch
+    from pedcast.scenes.ovd import OVDConfig as OVDConfig
+    from pedcast.scenes.site_memory import SiteMemory as SiteMemory
+    from pedcast.utils.settings import Settings as Settings
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
+    "Batch": "scenes.batch",
+    "FinetuneResult": "pipeline.finetune",
     "Forecast": "inference.forecast",
     "Forecaster": "inference.forecaster",
+    "Model": "models.base",
+    "ModelRef": "inference.forecaster",
+    "OVDConfig": "scenes.ovd",
+    "Prediction": "models.base",
+    "Protocol": "protocol",
     "Region": "inference.forecast",
+    "SavedModel": "models.saved",
+    "Settings": "utils.settings",
+    "SiteMemory": "scenes.site_memory",
     "Stream": "inference.stream",
+    "TrackForecasts": "inference.track_forecasts",
     "UserError": "errors",
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",

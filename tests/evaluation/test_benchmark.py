@@ -9,6 +9,7 @@ from pedcast import Forecaster, read_tracks
 from pedcast.evaluation.metrics import both_rules, measure
 from pedcast.pipeline.evaluate import scoring
 from pedcast.pipeline.params import load_params
+from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.windows import join_windows, windows_of
@@ -29,7 +30,7 @@ def recordings(mirror):
     found = {}
     for name, recording in DATA.recordings.items():
         tracks = read_tracks(mirror / "ethucy" / DATA.file(name), **vars(DATA.reading))
-        windows = windows_of(tracks.samples(), (), OVDConfig())
+        windows = windows_of(tracks.samples(), (), OVDConfig(), Protocol())
         found[name] = Recording(windows, tracks.samples(), tracks.clock.to_seconds(recording.validation_from))
     return found
 
@@ -49,7 +50,7 @@ def test_stanford_drone_pools_its_2829_test_tracks(mirror):
     data = load_params(Path(__file__).parents[2] / "pipelines/sdd/params.yaml").data
     files = [mirror / "sdd" / data.file(name) for name in data.splits["test"]]
     test = join_windows(
-        [windows_of(read_tracks(file, **vars(data.reading)).samples(), (), OVDConfig()) for file in files]
+        [windows_of(read_tracks(file, **vars(data.reading)).samples(), (), OVDConfig(), Protocol()) for file in files]
     )
     scores = both_rules(measure(Forecaster.load("constant-velocity").model, test), scoring(data, "test")["test"])
 

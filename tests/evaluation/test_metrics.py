@@ -11,6 +11,7 @@ from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.evaluation.metrics import average, both_rules, collides, person_metrics
 from pedcast.models.base import Prediction, best_of_k
+from pedcast.protocol import Protocol
 from pedcast.scenes.windows import Windows
 
 
@@ -29,7 +30,9 @@ def test_every_metric_on_two_people():
     best = torch.cat([aside(np.arange(1, 13) / 10), aside(0.3)])[:, 0]
     spread = torch.tensor([4.0, 0, 0.25]).expand(2, 12, 3)  # half a metre to the side is one unit
     zeros = torch.zeros(2)
-    windows = Windows(batch_of(walkers((0, 0, 0, 0), (0, 1, 0, 0))), torch.zeros(2, 12, 2), zeros, zeros, zeros)
+    windows = Windows(
+        batch_of(walkers((0, 0, 0, 0), (0, 1, 0, 0))), torch.zeros(2, 12, 2), zeros, zeros, zeros, Protocol()
+    )
     radii = {50: torch.full((12,), 0.7), 90: torch.full((12,), 2.1)}
     measured = person_metrics(Prediction(paths, zeros, best, spread), windows, radii)
     scores = average({name: value.double() for name, value in measured.items()} | {"num_scored": zeros + 2})
@@ -72,5 +75,7 @@ def test_repeating_each_person_s_windows_does_not_narrow_the_interval():
     errors = np.array([1.0, 2, 3, 4, 5, 6])
     person = torch.arange(6.0).repeat_interleave(30)
     measured = {"recording": person * 0, "person": person, "time": 100 * person + 0.4 * torch.arange(30.0).repeat(6)}
-    assert margin(errors.repeat(30), groups(measured)) == pytest.approx(2.5706 * errors.std(ddof=1) / 6**0.5, rel=1e-4)
+    assert margin(errors.repeat(30), groups(measured, Protocol())) == pytest.approx(
+        2.5706 * errors.std(ddof=1) / 6**0.5, rel=1e-4
+    )
     assert margin(errors, np.zeros(6, int)) is None

@@ -11,6 +11,7 @@ import pedcast
 from pedcast import Forecaster, UserError, predict, read_tracks, site_memory
 from pedcast.inference.forecast_time import busiest_time
 from pedcast.inference.site_memory import remember
+from pedcast.protocol import Protocol
 from pedcast.scenes import site_memory as site
 
 
@@ -58,7 +59,7 @@ def test_working_on_a_long_file_in_parts_changes_no_forecast(monkeypatch, fps):
     assert (parts.ids.tolist(), parts.seconds.tolist()) == (whole.ids.tolist(), whole.seconds.tolist())
     np.testing.assert_allclose(parts.forecast.paths, whole.forecast.paths, atol=1e-3)
     for now in np.unique(whole.seconds)[-60::12]:
-        assert len(remember(tracks.samples(), now, now)) < 350  # of about a thousand rows
+        assert len(remember(tracks.samples(), now, now, Protocol())) < 350  # of about a thousand rows
         alone = predict(tracks, at=now).forecast.paths
         np.testing.assert_allclose(alone, whole.forecast.paths[whole.seconds == now], atol=1e-3)
 
@@ -110,7 +111,7 @@ def test_the_input_is_never_overwritten_and_a_failure_leaves_the_old_output(file
         predict(read_tracks(file)).write(file)
     output.write_text("old")
     assert "runs from 0.0 to" in cli("predict", file, "--at", 999, "-o", output)[2]
-    with pytest.raises(UserError, match="--paths"):
+    with pytest.raises(UserError, match="`paths` must be"):
         predict(read_tracks(file)).write(output, paths=21)
     assert (file.read_bytes(), output.read_text(), len(list(file.parent.iterdir()))) == (before, "old", 3)
 
@@ -148,7 +149,7 @@ def test_a_picture_s_moment_is_the_busiest_or_that_with_most_people_round_one_pe
     rows = [(p, 100 + 0.4 * k, 0.5 * k, 9 * p) for p in (1, 2, 3) for k in range(20)]
     rows += [(p, 0.4 * k, way * (k - 10), 0) for p, way in ((0, 0.5), (4, -0.5)) for k in range(20)]
     tracks = read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"]))
-    assert [busiest_time(tracks, person) for person in (None, 0)] == pytest.approx([102.8, 4])
+    assert [busiest_time(tracks, person, Protocol()) for person in (None, 0)] == pytest.approx([102.8, 4])
 
 
 def test_a_stray_position_is_refused_rather_than_drawn_as_an_empty_picture(tmp_path):

@@ -40,7 +40,7 @@ def test_nothing_after_the_forecast_time_changes_the_forecast(name, fps, change)
     }[change]
 
     def forecast(rows):
-        windows = windows_of(samples_of(rows), model.needs, model.vision)
+        windows = windows_of(samples_of(rows), model.needs, model.vision, model.protocol)
         return model.predict(windows.where((windows.time - now).abs() < 0.01).batch)
 
     assert len(forecast(table).best) > 3

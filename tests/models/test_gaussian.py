@@ -37,7 +37,7 @@ def test_the_laplacian_joins_people_by_the_inverse_distance_of_their_moves():
 
 
 def test_each_observer_s_row_is_normalised_with_a_self_loop():
-    edges = ovd_edges(batch_of(walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0))), OVDConfig())
+    edges = ovd_edges(batch_of(walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0))), OVDConfig(), 0.4)
     features = torch.tensor([3.0, 6.0]).view(2, 1, 1).expand(2, 8, 1)
     assert pool(features, edges, edges.weight)[:, -1, 0].tolist() == [(3 + 0.5 * 6) / 1.5, 6]
 

@@ -10,7 +10,8 @@ from pedcast import Forecaster, UserError, read_tracks, site_memory
 from pedcast.evaluation.latency import busy_plaza
 from pedcast.evaluation.metrics import collides
 from pedcast.models.folder import SHIPPED
-from pedcast.models.separation import separate
+from pedcast.models.separation import Separation
+from pedcast.protocol import Protocol
 
 TURN = np.array([[0.6, 0.8], [-0.8, 0.6]])
 UTM = np.array([465_000.0, 5_248_000.0])
@@ -93,7 +94,7 @@ def test_an_empty_site_memory_changes_nothing(shipped):
 def test_paths_that_would_collide_are_eased_apart_and_others_left_alone(other):
     batch = batch_of(walkers((0, 0, 0.5, 0), other, (0, 9, 0.5, 0)))
     straight = -batch.history[:, -2:-1] * torch.arange(1, 13)[:, None]
-    eased = separate(batch, straight, 0.3)
+    eased = Separation(0.3, Protocol())(batch, straight)
     assert collides(batch.position[:, None] + straight, batch.window).tolist() == [True, True, False]
     assert not collides(batch.position[:, None] + eased, batch.window).any()
     assert (eased - straight).abs().max() < 0.3 and torch.equal(eased[2], straight[2])

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +9,7 @@ from helpers import crowd
 from pedcast import UserError, read_tracks, score
 from pedcast.models import MODELS
 from pedcast.pipeline.params import load_params
-from pedcast.training import code_hash as code
+from pedcast.pipeline.train import check
 from pedcast.utils.files import read_json
 
 ROOT = Path(__file__).parents[2]
@@ -70,8 +71,11 @@ def test_files_extend_in_a_chain_but_not_in_a_ring(workdir):
         load_params(Path("a.yaml"))
 
 
-def test_a_model_depends_on_its_own_code_and_the_loop_but_not_on_other_models_plots_or_the_cli():
-    modules = set(code.code_hashes("ov-sktgcnn"))
+def test_a_model_depends_on_its_own_code_and_the_loop_but_not_on_other_models_plots_or_the_cli(params):
+    write(params)
+    check(load_params(Path("params.yaml")))
+    modules = set(json.loads(Path("data/code/ethucy/ov-sktgcnn.json").read_text()))
+    assert {"pedcast.pipeline.train", "pedcast.pipeline.params"} <= modules  # they pick the recordings
     assert {"pedcast.models.kan", "pedcast.training.loop", "pedcast.scenes.ovd"} <= modules
     assert not [name for name in modules if any(word in name for word in ("ov_modes", "cli", "evaluation", "registry"))]
 

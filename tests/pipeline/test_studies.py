@@ -3,6 +3,7 @@ import torch
 from helpers import samples_of
 from pandas import DataFrame
 
+from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.windows import windows_of
 from pipelines.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
@@ -47,7 +48,7 @@ def test_scenes_are_picked_by_how_people_walked():
         for step in range(20)
     ]
     windows = windows_of(
-        samples_of(DataFrame(pair + meeting, columns=["id", "time", "x", "y"])), (), OVDConfig(), "all"
+        samples_of(DataFrame(pair + meeting, columns=["id", "time", "x", "y"])), (), OVDConfig(), Protocol(), "all"
     )
     scenes = typical_scenes(windows)
     people = {

@@ -12,7 +12,7 @@ import torch
 
 from pedcast.scenes.batch import observe
 from pedcast.scenes.neighbours import FEW, REACH, nearest, pairs_within
-from pedcast.scenes.ovd import STANDING, OVDConfig, ovd_edges
+from pedcast.scenes.ovd import OVDConfig, ovd_edges
 
 crowds = pytest.mark.parametrize(("seed", "people"), list(enumerate([1, 2, 9, 40, FEW, FEW + 1, 130, 200])))
 
@@ -57,7 +57,7 @@ def heed(vision, path, step, point):
         return 0
     angle = 0
     for end in range(max(step, 1), 0, -1):
-        if math.dist(path[end], path[end - 1]) > STANDING:
+        if math.dist(path[end], path[end - 1]) > 0.002:
             heading = math.atan2(path[end][1] - path[end - 1][1], path[end][0] - path[end - 1][0])
             bearing = math.atan2(point[1] - path[step][1], point[0] - path[step][0])
             angle = abs((math.degrees(bearing - heading) + 180) % 360 - 180)
@@ -79,7 +79,7 @@ def test_the_ovd_graph_has_each_pair_s_weight_at_each_step_where_both_were_seen(
     for one, other in permutations(range(people), 2):
         for step in np.flatnonzero(seen[one] & seen[other]) if window[one] == window[other] else ():
             expected[one, other, step] = heed(vision, paths[one], step, paths[other][step])
-    edges, found = ovd_edges(batch, vision), np.zeros_like(expected)
+    edges, found = ovd_edges(batch, vision, 0.4), np.zeros_like(expected)
     observer = torch.repeat_interleave(edges.count).numpy()
     np.add.at(found, (observer, observer + edges.offset.numpy(), edges.step.numpy()), edges.weight.numpy())
     np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -41,7 +41,7 @@ def test_each_step_within_a_track_lies_on_the_line_between_its_samples(seed):
                     share = (between - before) / (tick - before)
                     xy = (1 - share) * samples.xy[row - 1] + share * samples.xy[row]
                     expected[person, between // 40] = [*xy, samples.time[row]]
-    grid = resample(samples, zero)
+    grid = resample(samples, zero, 0.4)
     assert_same(rows(grid, np.c_[grid.xy, grid.ready], np.isfinite(grid.ready)), expected)
     assert np.isnan(grid.xy[np.isinf(grid.ready)]).all()
 
@@ -56,7 +56,7 @@ def test_a_person_is_in_view_for_a_step_or_their_own_interval_after_each_sample(
             *_, before, latest = [-9999, -999, *(tick for tick in own if tick <= 40 * step)]
             if 40 * step - latest < max(40, latest - before if latest - before <= 200 else 0):
                 expected.add((person, step))
-    grid = resample(samples, zero)
+    grid = resample(samples, zero, 0.4)
     assert rows(grid, grid.live, np.isfinite(grid.live[:, 0])).keys() == expected
 
 
@@ -64,14 +64,14 @@ def test_a_person_is_in_view_for_a_step_or_their_own_interval_after_each_sample(
 def test_live_positions_are_the_same_with_no_later_sample(seed):
     samples, ticks, zero = ragged(seed)
     step = int(np.median(ticks)) // 40
-    whole, early = (resample(given, zero) for given in (samples, samples.between(-np.inf, zero + 0.4 * step)))
+    whole, early = (resample(given, zero, 0.4) for given in (samples, samples.between(-np.inf, zero + 0.4 * step)))
     assert_same(*(rows(grid, grid.live, np.isfinite(grid.live[:, 0]) & (grid.step <= step)) for grid in (early, whole)))
 
 
 @seeds
 def test_a_track_is_one_person_s_consecutive_steps(seed):
     samples, _, zero = ragged(seed)
-    grid = resample(samples, zero)
+    grid = resample(samples, zero, 0.4)
     same = np.diff(grid.track) == 0
     assert (np.diff(grid.track) >= 0).all()
     assert (np.diff(grid.step)[same] == 1).all() and (np.diff(grid.person)[same] == 0).all()

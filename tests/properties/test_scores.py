@@ -10,6 +10,7 @@ import torch
 
 from pedcast.evaluation.metrics import average, person_metrics
 from pedcast.models.base import Prediction
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import observe
 from pedcast.scenes.windows import Windows
 
@@ -74,7 +75,7 @@ def test_every_score_is_what_plain_python_gives(seed, standard):
 
     batch, zeros = observe(tensor(position)[:, None].expand(-1, 8, -1), torch.tensor(window)), torch.zeros(people)
     prediction = Prediction(tensor(paths).float(), zeros, tensor(best).float(), torch.tensor(spread).float())
-    windows = Windows(batch, tensor(truth).float(), zeros, zeros, zeros)
+    windows = Windows(batch, tensor(truth).float(), zeros, zeros, zeros, Protocol())
     measured = person_metrics(prediction, windows, {90: torch.tensor(radius).float()})
     measured = {name: value.double() for name, value in measured.items()}
     scores = average(measured | {"num_scored": torch.tensor(sizes[window]).double()}, standard)

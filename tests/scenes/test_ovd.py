@@ -10,7 +10,7 @@ from pedcast.scenes.ovd import OVDConfig, ovd_edges
 
 def last_step(history, vision=None):
     """The adjacency at the forecast time, observers in rows."""
-    edges = ovd_edges(batch_of(history), vision or OVDConfig())
+    edges = ovd_edges(batch_of(history), vision or OVDConfig(), 0.4)
     observer, matrix = torch.repeat_interleave(edges.count), torch.zeros(len(history), len(history))
     now = edges.step == 7
     matrix[observer[now], (observer + edges.offset)[now]] = edges.weight[now]
@@ -52,4 +52,4 @@ def test_someone_who_stops_keeps_their_heading_and_someone_who_never_moved_sees_
 def test_nobody_is_heeded_at_a_step_where_they_were_not_seen():
     history = walkers((0, 0, 0.5, 0), (1, 0, 0.5, 0))
     history[1, :6] = np.nan
-    assert ovd_edges(batch_of(history), OVDConfig()).step.tolist() == [6, 7]
+    assert ovd_edges(batch_of(history), OVDConfig(), 0.4).step.tolist() == [6, 7]

@@ -4,6 +4,7 @@ import pytest
 from helpers import crowd, samples_of
 
 from pedcast.data.resample import resample
+from pedcast.protocol import Protocol
 from pedcast.scenes import site_memory as module
 from pedcast.scenes.site_memory import SiteMemory
 
@@ -11,7 +12,7 @@ HERE, EAST = np.array([[2.0, 0.0]]), np.array([[0.5, 0.0]])
 
 
 def memory(table):
-    return SiteMemory().extend(resample(samples_of(table), 0))
+    return SiteMemory(Protocol()).extend(resample(samples_of(table), 0, 0.4))
 
 
 def turning_left():
@@ -79,4 +80,4 @@ def test_people_with_times_of_their_own_recall_what_each_would_alone(monkeypatch
 
 
 def test_an_empty_memory_recalls_nothing():
-    assert np.isnan(SiteMemory().recall(HERE, EAST)).all()
+    assert np.isnan(SiteMemory(Protocol()).recall(HERE, EAST)).all()

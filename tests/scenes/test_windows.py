@@ -5,6 +5,7 @@ import torch
 from helpers import batch_of, crowd, samples_of, split
 
 from pedcast.errors import UserError
+from pedcast.protocol import Protocol
 from pedcast.scenes import neighbours
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording
@@ -16,7 +17,7 @@ NAN = np.nan
 
 def present(spans):
     rows = [(person, 0.4 * step, 0.5 * step, person) for person, span in enumerate(spans) for step in span]
-    return windows_of(samples_of(pd.DataFrame(rows, columns=["id", "time", "x", "y"])), (), OVDConfig())
+    return windows_of(samples_of(pd.DataFrame(rows, columns=["id", "time", "x", "y"])), (), OVDConfig(), Protocol())
 
 
 def test_the_standard_rule_drops_windows_with_one_scored_track_but_keeps_everyone_in_view():
@@ -52,7 +53,7 @@ def test_training_and_validation_share_no_moment():
 
 def test_a_stored_recording_comes_back_whole_and_a_cut_file_is_refused(tmp_path):
     samples = samples_of(crowd(seconds=20))
-    windows, path = windows_of(samples, ("edges", "site_memory"), OVDConfig()), tmp_path / "one.safetensors"
+    windows, path = windows_of(samples, ("edges", "site_memory"), OVDConfig(), Protocol()), tmp_path / "one.safetensors"
     save_recording(Recording(windows, samples, 12.4), path)
     back = load_recording(path, ("edges", "site_memory"))
     torch.testing.assert_close(back.windows.batch.tensors(), windows.batch.tensors(), equal_nan=True)

@@ -41,7 +41,6 @@ def test_a_job_scores_as_the_pipeline_does_with_the_same_settings(params, serial
     for part in ("test", "validation"):
         assert found[part].keys() == expected[part].keys()
         for row, scores in expected[part].items():
-            del scores["latency_ms"]
             assert found[part][row] == pytest.approx(scores, rel=1e-4)
 
 

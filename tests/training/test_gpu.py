@@ -21,7 +21,7 @@ def weights_of(model):
 def steps_of(name, **training):
     settings = job(name, **SETTINGS | training)
     torch.manual_seed(0)
-    model = model_class(name)(settings.network, settings.vision)
+    model = model_class(name)(settings.network, settings.vision, settings.protocol)
     examples = TrainingSet(model, split(), settings.training, torch.device("cuda"))
     return steps.Steps(model.cuda(), examples)
 

@@ -116,7 +116,7 @@ def test_augmentation_moves_a_window_s_past_future_and_neighbours_as_one():
 def test_damaged_and_newer_models_are_refused_plainly(tmp_path):
     run_job(job(), split(), tmp_path, "cpu")
     config = read_json(tmp_path / "config.json")
-    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 99}))
     with pytest.raises(UserError, match="Upgrade pedcast"):
         Forecaster.load(tmp_path)
     (tmp_path / "config.json").write_text(json.dumps(config))

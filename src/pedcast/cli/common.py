@@ -6,10 +6,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
+from pedcast.models.trust import trusting_code
 from pedcast.utils.markdown import markdown
 
+
+def _allow_code(context: Context, allowed: bool) -> bool:
+    context.with_resource(trusting_code(allowed))
+    return allowed
+
+
+# A command only has to declare this: the callback allows it for every model that the command loads.
+TrustCode = Annotated[
+    bool, Option("--trust-code", callback=_allow_code, help="Let a model from outside pedcast run its stored code.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ParamsFile = Annotated[Path, Option("--params", help="The parameters file.")]
 PARAMS = Path("params.yaml")

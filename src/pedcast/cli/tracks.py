@@ -8,9 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import pedcast
-from pedcast.cli.common import AsJson, say, show
+from pedcast.cli.common import AsJson, TrustCode, say, show
 from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, reads_tracks
-from pedcast.protocol import PATHS, STEP
 
 app = Typer()
 REFERENCE = "A model's folder, models:/NAME@champion, or a name such as kalman; by default the shipped ov-modes."
@@ -19,7 +18,7 @@ Files = Annotated[list[Path], Argument(help="Files of tracks, one recording each
 Model = Annotated[str | None, Option("--model", "-m", help=REFERENCE)]
 At = Annotated[str | None, Option(help="The forecast time, as the file writes it.")]
 UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier tracks as site memory.")]
-Paths = Annotated[int, Option(min=0, max=PATHS, help="How many of the likeliest paths to write.")]
+Paths = Annotated[int | None, Option(min=0, help="How many of the likeliest paths to write; by default all.")]
 
 
 @app.command()
@@ -54,10 +53,11 @@ def predict(
     ] = None,
     picture: Annotated[Path | None, Option("--plot", help="Also draw the forecast, to a .png or .gif.")] = None,
     model: Model = None,
+    trust_code: TrustCode = False,
     at: At = None,
-    every_step: Annotated[bool, Option("--every-step", help="Also at each 0.4 s before that time.")] = False,
+    every_step: Annotated[bool, Option("--every-step", help="Also at each step before that time.")] = False,
     site: UseSite = True,
-    paths: Paths = PATHS,
+    paths: Paths = None,
     as_json: AsJson = False,
 ) -> None:
     """Forecast everyone in view at the end of a file."""
@@ -85,6 +85,7 @@ def score(
     read: Reader,
     files: Files,
     model: Annotated[list[str] | None, Option("--model", "-m", help=f"{REFERENCE} May be repeated.")] = None,
+    trust_code: TrustCode = False,
     jitter: Annotated[float, Option(min=0, max=1, help="Metres of noise to add to what the models see.")] = 0.0,
     as_json: AsJson = False,
 ) -> None:
@@ -110,6 +111,7 @@ def plot(
         "forecast.png"
     ),
     model: Model = None,
+    trust_code: TrustCode = False,
     at: Annotated[str | None, Option(help="As the file writes it; by default the busiest moment.")] = None,
     site: UseSite = True,
     seconds: Annotated[float, Option(help="The length of an animation, which ends at --at.")] = 10.0,
@@ -134,6 +136,7 @@ def finetune(
     files: Files,
     dataset: Annotated[str | None, Option(help="Your site's name; by default the file's or folder's.")] = None,
     model: Model = None,
+    trust_code: TrustCode = False,
     steps: Annotated[int | None, Option(help="Training steps; by default from the amount of data.")] = None,
     seed: int = 0,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
@@ -163,9 +166,12 @@ def finetune(
 @app.command()
 def stream(
     model: Model = None,
-    every: Annotated[float, Option(min=0, help="Seconds between forecasts; 0 answers every frame.")] = STEP,
+    trust_code: TrustCode = False,
+    every: Annotated[
+        float | None, Option(min=0, help="Seconds between forecasts; by default a step, and 0 answers every frame.")
+    ] = None,
     site: UseSite = True,
-    paths: Paths = PATHS,
+    paths: Paths = None,
     fps: Fps = None,
     unit: Unit = None,
     scale: Scale = None,

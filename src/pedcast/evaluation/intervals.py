@@ -10,18 +10,17 @@ import numpy as np
 from scipy.special import stdtrit
 from torch import Tensor
 
-from pedcast.protocol import HORIZON, OBSERVED, STEP
+from pedcast.protocol import Protocol
 
-SPAN = (OBSERVED + HORIZON) * STEP  # seconds to a group: a whole window
 FEWEST = 5  # with fewer groups than this, each person is a group
 
 
-def groups(measured: Mapping[str, Tensor]) -> np.ndarray:
-    """A group's number, from 0 up, for each scored row."""
+def groups(measured: Mapping[str, Tensor], protocol: Protocol) -> np.ndarray:
+    """A group's number, from 0 up, for each scored row. A group spans the time of one whole window."""
     recording, person, time = (measured[name].numpy() for name in ("recording", "person", "time"))
     who = _numbered(recording, person)
     middle = (np.bincount(who, time - time.min()) / np.bincount(who))[who]
-    by_time = _numbered(recording, middle // SPAN)
+    by_time = _numbered(recording, middle // (protocol.window_seconds + protocol.step))
     return by_time if by_time.max() + 1 >= FEWEST else who
 
 

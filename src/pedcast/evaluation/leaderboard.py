@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+from pedcast.protocol import Protocol
 from pedcast.utils.markdown import markdown, pair
 
 Board = dict[str, dict[str, dict[str, float]]]  # {row: {split or "average": {metric: value}}}
 Evaluated = Mapping[tuple[str, str], dict[str, Any]]  # each (model, split)'s scores file
 
 TABLES = (
-    ("Best of 20", "min_ade", "min_fde"),
+    ("Best of {paths}", "min_ade", "min_fde"),
     ("Single forecast", "ade", "fde"),
-    ("Best of 20, in pixels", "min_ade_px", "min_fde_px"),
+    ("Best of {paths}, in pixels", "min_ade_px", "min_fde_px"),
     ("Single forecast, in pixels", "ade_px", "fde_px"),
-    ("Best of 20 for each window as a whole", "window_ade", "window_fde"),
-    ("Best of 20, published sampling (fresh noise at each step)", "min_ade_stepwise", "min_fde_stepwise"),
-    ("Best of 20, all windows", "min_ade_all", "min_fde_all"),
+    ("Best of {paths} for each window as a whole", "window_ade", "window_fde"),
+    ("Best of {paths}, published sampling (fresh noise at each step)", "min_ade_stepwise", "min_fde_stepwise"),
+    ("Best of {paths}, all windows", "min_ade_all", "min_fde_all"),
     ("Single forecast, all windows", "ade_all", "fde_all"),
-    ("Joint best of 20, all windows", "joint_ade", "joint_fde"),
+    ("Joint best of {paths}, all windows", "joint_ade", "joint_fde"),
 )
 
 
@@ -34,25 +35,29 @@ def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
     return {row: {split: _rounded(values) for split, values in splits.items()} for row, splits in board.items()}
 
 
-def page(title: str, board: Board, validation: Board, rule: str) -> str:
+def page(title: str, board: Board, validation: Board, rule: str, protocol: Protocol) -> str:
     windows = "under the standard window rule" if rule == "standard" else "over all windows"
     sections = [f"# {title}", f"ADE / FDE in metres, {windows}, unless a heading says otherwise."]
+    sections.append(f"Protocol: {protocol}.")
     if any(row.endswith("+site") for row in validation):
         sections.append(
             "A `+site` row also sees the site's earlier tracks, so it is not comparable with published figures."
         )
     tables = [(heading, board, ade, fde) for heading, ade, fde in TABLES if rule == "standard" or "_all" not in ade]
-    for heading, source, ade, fde in [*tables, ("Best of 20 on validation", validation, "min_ade", "min_fde")]:
+    for heading, source, ade, fde in [
+        *tables,
+        ("Best of {paths} on validation, all windows", validation, "min_ade_all", "min_fde_all"),
+    ]:
         rows = [
             {"model": row} | {split: pair(values, ade, fde) for split, values in splits.items()}
             for row, splits in source.items()
             if ade in splits["average"]
         ]
-        sections += [f"## {heading}", markdown(rows)] if rows else []
+        sections += [f"## {heading.format(paths=protocol.paths)}", markdown(rows)] if rows else []
     if board:
         rows = [{"model": row} | _qualities(splits["average"]) for row, splits in board.items()]
-        note = "Averages of the splits. Latency is from positions to paths, for 57 people on one thread."
-        sections += ["## Misses, collisions, regions and cost", note, markdown(rows)]
+        note = "Averages of the splits."
+        sections += ["## Misses, collisions, regions and size", note, markdown(rows)]
     return "\n\n".join(sections) + "\n"
 
 
@@ -63,7 +68,7 @@ def _qualities(scores: Mapping[str, float]) -> dict[str, Any]:
         for suffix, when in (("", ""), ("_final", ", last step")):
             covered, area = scores[f"coverage_{level}{suffix}"], scores[f"area_{level}{suffix}"]
             row[f"{level}% region{when}"] = f"{covered:.1%} in {area:.2f} m²"
-    return row | {"parameters": f"{scores['parameters']:,}", "latency": f"{scores['latency_ms']:.2f} ms"}
+    return row | {"parameters": f"{scores['parameters']:,}"}
 
 
 def _combine(name: str, column: list[float]) -> float:

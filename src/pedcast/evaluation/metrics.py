@@ -11,13 +11,12 @@ from torch import Tensor
 from pedcast.errors import UserError
 from pedcast.models.base import Model, Prediction, best_of_k, distances, radius_at
 from pedcast.models.separation import closest_approach
-from pedcast.protocol import HORIZON
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
 from pedcast.scenes.windows import Rule, Windows, drop_context
 
 COLLISION = 0.2  # metres between two people
-MISS = 0.5  # metres of best-of-20 FDE
+MISS = 0.5  # metres of min_fde
 REGIONS = (50, 90)
 LABELS = ("time", "recording", "person", "num_scored")
 ERRORS = ("min_ade", "min_fde", "ade", "fde")
@@ -68,7 +67,7 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
     for percent, radius in radii.items():
         for name, by_step in (("coverage", (reach <= radius).float()), ("area", area * radius**2)):
             values |= {f"{name}_{percent}": by_step.mean(1), f"{name}_{percent}_final": by_step[:, -1]}
-    return values | {f"error_step_{step + 1:02}": single[:, step] for step in range(HORIZON)}
+    return values | {f"error_step_{step + 1:02}": single[:, step] for step in range(single.shape[1])}
 
 
 def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
@@ -118,5 +117,6 @@ def both_rules(measured: Mapping[str, Tensor], scoring: Scoring = Scoring()) -> 
 
 def score_rows(name: str, model: Model, windows: Windows, scoring: Scoring = Scoring()) -> dict[str, Scores]:
     if not windows.scored.any():
-        raise UserError("Nobody in the test recordings is in view for 7.6 s on end, so there is nothing to score.")
+        needed = f"{windows.protocol.window_seconds:g} s on end"
+        raise UserError(f"Nobody in the test recordings is in view for {needed}, so there is nothing to score.")
     return {row: both_rules(measured, scoring) for row, measured in measure_rows(name, model, windows).items()}

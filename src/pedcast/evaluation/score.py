@@ -16,8 +16,9 @@ from pedcast.errors import UserError
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import ERRORS, average, measure_rows
 from pedcast.inference.forecast_time import drop_stray_times
-from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.protocol import STEP
+from pedcast.inference.forecaster import Forecaster, ModelRef, is_model_name
+from pedcast.models.saved import untrained_model
+from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import hash_samples
 from pedcast.scenes.windows import Need, Windows, join_windows, windows_of
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def score(
-    tracks: Tracks | Sequence[Tracks], models: Sequence[ModelRef] = ("ov-modes",), *, jitter: float = 0.0
+    tracks: Tracks | Sequence[Tracks], models: ModelRef | Sequence[ModelRef] = ("ov-modes",), *, jitter: float = 0.0
 ) -> dict[str, dict[str, float | None]]:
     """Every metric over all windows, for constant velocity and for each model, by its reference.
 
@@ -37,27 +38,27 @@ def score(
     if not 0 <= jitter < np.inf:
         raise UserError(f"--jitter is metres of noise and must be zero or more, not {jitter}.")
     given = as_recordings(tracks)
-    if (steps := sum(_steps(one) for one in given)) > MAX_SCORED_STEPS:
-        cause = f"These tracks hold {steps:,.0f} steps of {STEP:g} s"
+    forecasters = _forecasters(models if isinstance(models, Sequence) and not isinstance(models, str) else [models])
+    protocol = forecasters[BASELINE].protocol
+    if (steps := sum(_steps(one, protocol.step) for one in given)) > MAX_SCORED_STEPS:
+        cause = f"These tracks hold {steps:,.0f} steps of {protocol.step:g} s"
         raise UserError(f"{cause}, and the limit for a score is {MAX_SCORED_STEPS:,}. Score a part of them.")
     recordings = [drop_stray_times(one) for one in given]
-    forecasters: dict[str, Forecaster] = {}
-    for reference in dict.fromkeys([BASELINE, *(models if isinstance(models, list | tuple) else [models])]):
-        forecaster = Forecaster.load(reference)
-        name = forecaster.name if reference in (None, forecaster) else str(reference)
-        forecasters[f"{name} {len(forecasters)}" if name in forecasters else name] = forecaster
     needs = frozenset.union(*(one.model.needs for one in forecasters.values())) & {"site_memory"}
-    windows = join_windows([_windows(samples, needs, jitter) for samples in recordings])
+    windows = join_windows([_windows(samples, needs, protocol, jitter) for samples in recordings])
     if not len(windows):
-        raise UserError("Nobody is in view for 7.6 s on end, which scoring needs: 2.8 s of history and 4.8 s of truth.")
+        raise UserError(
+            f"Nobody is in view for {protocol.window_seconds:g} s on end, which scoring needs: "
+            f"{protocol.history_seconds:g} s of history and {protocol.horizon_seconds:g} s of truth."
+        )
 
-    marks = np.concatenate([hash_samples(samples) for samples in recordings])
+    hashes = np.concatenate([hash_samples(samples) for samples in recordings])
     measured: dict[str, dict[str, Tensor]] = {}
     for name, forecaster in forecasters.items():
-        if seen := forecaster.saved.has_seen(marks):
-            log.warning(f"{name} trained on {seen / len(marks):.0%} of these samples, so its scores are optimistic.")
+        if seen := forecaster.saved.has_seen(hashes):
+            log.warning(f"{name} trained on {seen / len(hashes):.0%} of these samples, so its scores are optimistic.")
         measured |= measure_rows(name, forecaster.model, windows)
-    group, scores = groups(measured[BASELINE]), {}
+    group, scores = groups(measured[BASELINE], protocol), {}
     for row, values in measured.items():
         figures: dict[str, float | None] = dict(average(values))
         for name in ERRORS:
@@ -68,14 +69,34 @@ def score(
     return scores
 
 
-def _steps(tracks: Tracks) -> float:
+def _forecasters(references: Sequence[ModelRef]) -> dict[str, Forecaster]:
+    """The baseline and the models, by their rows' names. Those given by name take the trained ones' protocol."""
+    references = [one for one in dict.fromkeys(references) if not (one == BASELINE and is_model_name(one))]
+    trained = {one: Forecaster.load(one) for one in references if one == "ov-modes" or not is_model_name(one)}
+    protocols = {one.protocol for one in trained.values()} or {Protocol()}
+    if len(protocols) > 1:
+        listed = "; ".join(sorted(map(str, protocols)))
+        raise UserError(f"These models have different protocols, so their scores do not compare: {listed}.")
+    protocol = protocols.pop()
+    forecasters = {BASELINE: Forecaster(untrained_model(BASELINE, protocol))}
+    for reference in references:
+        forecaster = trained.get(reference) or Forecaster.load(reference, protocol=protocol)
+        name = forecaster.name if reference in (None, forecaster) else str(reference)
+        forecasters[f"{name} {len(forecasters)}" if name in forecasters else name] = forecaster
+    return forecasters
+
+
+def _steps(tracks: Tracks, step: float) -> float:
     pairs = joined(tracks.table)
-    return np.diff(tracks.table["time"].to_numpy())[pairs].sum() / STEP + (~pairs).sum() + 1
+    return np.diff(tracks.table["time"].to_numpy())[pairs].sum() / step + (~pairs).sum() + 1
 
 
-def _windows(samples: Samples, needs: Collection[Need], jitter: float) -> Windows:
+def _windows(samples: Samples, needs: Collection[Need], protocol: Protocol, jitter: float) -> Windows:
     if not jitter:
-        return windows_of(samples, needs, OVDConfig(), "all")
+        return windows_of(samples, needs, OVDConfig(), protocol, "all")
     noise = np.random.default_rng(0).normal(0, jitter, samples.xy.shape)
-    noisy, clean = _windows(replace(samples, xy=samples.xy + noise), needs, 0), _windows(samples, (), 0)
+    noisy, clean = (
+        _windows(replace(samples, xy=samples.xy + noise), needs, protocol, 0),
+        _windows(samples, (), protocol, 0),
+    )
     return replace(noisy, future=clean.future + (clean.batch.position - noisy.batch.position).float()[:, None])

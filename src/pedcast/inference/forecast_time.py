@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,34 +10,40 @@ from pedcast.data.motion import STRAY, tracked_span
 from pedcast.data.resample import MAX_GAP, TOLERANCE, Grid, Samples, resample
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
-from pedcast.protocol import HORIZON, OBSERVED, STEP
-from pedcast.scenes.windows import Windows, cut
+from pedcast.protocol import Protocol
+from pedcast.scenes.windows import Windows, cut_windows
 
-LOOK_BACK = OBSERVED * STEP + MAX_GAP  # seconds; no earlier sample bears on a history
 PIECE = 50_000  # samples resampled at a time
 log = logging.getLogger(__name__)
 
 
-def window_at(samples: Samples, now: float) -> Windows:
+def look_back(protocol: Protocol) -> float:
+    """Seconds before a forecast, beyond which no sample bears on a history."""
+    return protocol.observed * protocol.step + MAX_GAP
+
+
+def window_at(samples: Samples, now: float, protocol: Protocol) -> Windows:
     """Everyone in view at `now`, from the samples up to then alone."""
-    return cut(resample(samples.between(now - LOOK_BACK, now), now), only_step=0)
+    return cut_windows(
+        resample(samples.between(now - look_back(protocol), now), now, protocol.step), protocol, only_step=0
+    )
 
 
-def grids(samples: Samples, origin: float) -> Iterator[Grid]:
+def grids(samples: Samples, origin: float, step: float) -> Iterator[Grid]:
     """A recording's grid, some whole people at a time, since all of it at once can take gigabytes."""
     starts = np.unique(np.searchsorted(samples.person, samples.person[::PIECE]))[1:]
-    for piece in map(Samples, *(np.split(values, starts) for values in (samples.person, samples.time, samples.xy))):
-        yield resample(piece, origin)
+    for start, stop in pairwise([0, *starts, len(samples.time)]):
+        yield resample(samples.take(slice(start, stop)), origin, step)
 
 
-def seconds_at(tracks: Tracks, at: str | float | None) -> float:
+def seconds_at(tracks: Tracks, at: str | float | None, step: float) -> float:
     """A forecast time as the file writes it, or None for the file's end, in the track table's seconds."""
     first, last = tracks.table["time"].agg(["min", "max"])
     if at is None:
         _check_end(tracks, last)
         return float(last)
     now = tracks.clock.to_seconds(at)
-    if not first - TOLERANCE <= now < last + STEP:
+    if not first - TOLERANCE <= now < last + step:
         start, end = tracks.clock.for_json([first, last])
         raise UserError(f"{at} is outside {tracks.name}, whose {tracks.clock.column} runs from {start} to {end}.")
     return now
@@ -62,24 +69,26 @@ def drop_stray_times(tracks: Tracks) -> Samples:
     return tracks.samples().between(first - STRAY, last + STRAY)
 
 
-def busiest_time(tracks: Tracks, person: int | None) -> float:
+def busiest_time(tracks: Tracks, person: int | None, protocol: Protocol) -> float:
     """When most people have both a history and a future to show; for one person, when most are round them."""
     origin, samples, own = drop_stray_times(tracks).time.min(), tracks.samples(), None
     if person is not None:
-        rows = samples.person == person
-        own = resample(Samples(samples.person[rows], samples.time[rows], samples.xy[rows]), origin)
-    step, worth = map(np.concatenate, zip(*(_worth(grid, own) for grid in grids(samples, origin)), strict=True))
+        own = resample(samples.take(samples.person == person), origin, protocol.step)
+    step, worth = map(
+        np.concatenate,
+        zip(*(_worth(grid, own, protocol) for grid in grids(samples, origin, protocol.step)), strict=True),
+    )
     steps = np.unique(step)
-    return float(origin + STEP * steps[np.bincount(steps.searchsorted(step), worth).argmax()])
+    return float(origin + protocol.step * steps[np.bincount(steps.searchsorted(step), worth).argmax()])
 
 
-def _worth(grid: Grid, own: Grid | None) -> tuple[np.ndarray, np.ndarray]:
+def _worth(grid: Grid, own: Grid | None, protocol: Protocol) -> tuple[np.ndarray, np.ndarray]:
     """Each row's step, and how much it would add to a picture of everyone or of the person whose grid is `own`."""
     rows = np.arange(len(grid.step))
     before = rows - np.searchsorted(grid.track, grid.track)
     if own is None:
         after = np.searchsorted(grid.track, grid.track, side="right") - 1 - rows
-        worth = (np.minimum(before, OBSERVED - 1) + 0.1) * (np.minimum(after, HORIZON) + 0.1)
+        worth = (np.minimum(before, protocol.observed - 1) + 0.1) * (np.minimum(after, protocol.horizon) + 0.1)
         return grid.step, worth * np.isfinite(grid.ready)
     match = own.step.searchsorted(grid.step).clip(max=len(own.step) - 1)
     near = np.nan_to_num(np.exp(-np.hypot(*(grid.live - own.live[match]).T))) * (own.step[match] == grid.step)

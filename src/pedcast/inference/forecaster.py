@@ -10,41 +10,66 @@ from numpy.typing import ArrayLike
 from pedcast.data.limits import MAX_COORDINATE
 from pedcast.errors import UserError
 from pedcast.inference.forecast import Forecast
-from pedcast.models import MODELS, model_class
-from pedcast.models.folder import SHIPPED
-from pedcast.models.saved import SavedModel, load_model
-from pedcast.protocol import HORIZON, OBSERVED, PATHS
+from pedcast.models import MODELS
+from pedcast.models.folder import CONFIG, SHIPPED
+from pedcast.models.saved import SavedModel, load_model, untrained_model
+from pedcast.models.trust import trusting_code
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, observe
-from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.site_memory import SiteMemory
-from pedcast.scenes.windows import recall
+from pedcast.scenes.windows import add_site_memory
 from pedcast.utils.downloaders import DOWNLOADERS
 
 
 class Forecaster:
+    """A model that is ready to forecast. Get one from `Forecaster.load`.
+
+    Args:
+        saved: The model with its config.
+
+    Attributes:
+        name: The model's name, such as "ov-modes".
+        protocol: Its step length, and its numbers of observed steps, forecast steps and paths.
+
+    Example:
+        >>> import numpy as np
+        >>> from pedcast import Forecaster
+        >>> history = np.arange(8)[None, :, None] * np.array([0.5, 0.0])  # one person, walking along x
+        >>> Forecaster.load().predict(history).paths.shape
+        (1, 20, 12, 2)
+    """
+
     def __init__(self, saved: SavedModel) -> None:
-        self.saved, self.model = saved, saved.model
+        self.saved, self.model, self.protocol = saved, saved.model, saved.model.protocol
         self.name: str = saved.config["model"]
 
     @classmethod
-    def load(cls, reference: "ModelRef" = None) -> "Forecaster":
-        """The shipped model, a model's folder, a registered one ("models:/NAME@champion"), or a name like "kalman"."""
+    def load(
+        cls, reference: "ModelRef" = None, *, trust_code: bool = False, protocol: Protocol | None = None
+    ) -> "Forecaster":
+        """Load a model.
+
+        Args:
+            reference: A model's folder, a registered one ("models:/NAME@champion" or "models:/NAME/VERSION"), or the
+                name of one that needs no training, such as "kalman". By default, or as "ov-modes", the shipped one.
+            trust_code: Allow a model from outside pedcast to run the code that is stored with it.
+            protocol: The protocol for a model that is given by name. A trained one has its own.
+        """
         if isinstance(reference, Forecaster):
             return reference
+        if not isinstance(reference, str | Path | None):
+            raise UserError(f"A model is given by its folder or its name, not as a {type(reference).__name__}.")
         if reference is None or reference == "ov-modes":
             return cls(load_model(SHIPPED))
-        for prefix, download in DOWNLOADERS.items():
-            if str(reference).startswith(prefix):
-                with tempfile.TemporaryDirectory() as scratch:
-                    return cls(load_model(download(str(reference), Path(scratch))))
-        if Path(reference).exists():
-            return cls(load_model(Path(reference)))
-        if isinstance(reference, str) and reference in MODELS:
-            if (kind := model_class(reference)).works_untrained:
-                return cls(
-                    SavedModel(kind(kind.Network(), OVDConfig()).eval(), {"model": reference}, np.empty(0, np.int64))
-                )
-            raise UserError(f"{reference} must be trained first: pedcast train {reference} all. Then give its folder.")
+        with trusting_code(trust_code):
+            for prefix, download in DOWNLOADERS.items():
+                if str(reference).startswith(prefix):
+                    with tempfile.TemporaryDirectory() as scratch:
+                        return cls(load_model(download(str(reference), Path(scratch))))
+            if is_model_name(reference):
+                return cls(untrained_model(str(reference), protocol or Protocol()))
+            if Path(reference).exists():
+                return cls(load_model(Path(reference)))
         raise UserError(
             f"There is no trained model at {reference}. Give a model's folder, a registered one such as "
             "models:/ethucy-all@champion, ov-modes for the shipped one, or constant-velocity."
@@ -52,14 +77,21 @@ class Forecaster:
 
     @property
     def uses_site(self) -> bool:
+        """True if the model can use a site's earlier tracks."""
         return "site_memory" in self.model.needs
 
     def predict(self, history: ArrayLike, site: SiteMemory | None = None) -> Forecast:
-        """Forecast everyone from `history` (people, 8, 2): metres, 0.4 s apart, oldest first, NaN where unseen.
+        """Forecast everyone in one scene.
 
-        `site` is the memory of the place's earlier tracks, in the same coordinates; see `site_memory`.
+        Args:
+            history: (people, observed, 2) positions in metres, a step apart, oldest first, and NaN where unseen. For
+                the shipped model that is 8 positions, 0.4 s apart.
+            site: The place's earlier tracks in the same coordinates, from `site_memory`.
+
+        Returns:
+            The forecast, with the people in the same order.
         """
-        positions = _checked(history)
+        positions = _checked(history, self.protocol.observed)
         if site is not None and not isinstance(site, SiteMemory):
             raise UserError(f"site must come from pedcast.site_memory(tracks), not be a {type(site).__name__}.")
         with torch.inference_mode():
@@ -69,24 +101,36 @@ class Forecaster:
     def forecast(self, batch: Batch, site: SiteMemory | None = None, time: torch.Tensor | None = None) -> Forecast:
         """Forecast a batch of windows, each with what the site's memory held at its `time`; by default all of it."""
         if not len(batch):
-            paths = np.empty((0, PATHS, HORIZON, 2))
-            return Forecast(paths, paths[..., 0, 0], paths[:, 0], np.empty((0, HORIZON, 3)), self.model.radii)
+            paths = np.empty((0, self.protocol.paths, self.protocol.horizon, 2))
+            return Forecast(
+                paths, paths[..., 0, 0], paths[:, 0], np.empty((0, self.protocol.horizon, 3)), self.model.radii
+            )
         if site is not None and self.uses_site:
+            if (site.protocol.step, site.protocol.horizon) != (self.protocol.step, self.protocol.horizon):
+                raise UserError(
+                    f"The site memory is for {site.protocol}, and the model for {self.protocol}. "
+                    "Make it with site_memory(tracks, protocol=forecaster.protocol)."
+                )
             self.model.check_crowd(batch)
-            batch = recall(batch, site, time)
+            batch = add_site_memory(batch, site, time)
         return Forecast.at(batch.position, self.model.predict(batch), self.model.radii)
 
 
 ModelRef = Forecaster | str | Path | None  # whatever `Forecaster.load` takes
 
 
-def _checked(history: ArrayLike) -> np.ndarray:
-    shape = f"history must be numbers of shape (people, {OBSERVED}, 2), with NaN for steps that were not seen"
+def is_model_name(reference: ModelRef) -> bool:
+    """True for one of pedcast's names, such as "kalman", unless a trained model's folder here has that name."""
+    return isinstance(reference, str) and reference in MODELS and not Path(reference, CONFIG).is_file()
+
+
+def _checked(history: ArrayLike, observed: int) -> np.ndarray:
+    shape = f"history must be numbers of shape (people, {observed}, 2), with NaN for steps that were not seen"
     try:
         positions = np.array(history, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise UserError(f"{shape}: {error}") from error
-    if positions.shape[1:] != (OBSERVED, 2):
+    if positions.shape[1:] != (observed, 2):
         raise UserError(f"{shape}, not {positions.shape}.")
     if (np.abs(positions) > MAX_COORDINATE).any():
         raise UserError(f"history holds infinity or a position beyond {MAX_COORDINATE:g} m. Use NaN for unseen steps.")

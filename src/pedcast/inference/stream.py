@@ -16,7 +16,7 @@ from pedcast.data.ids import NO_ID, id_label, id_order
 from pedcast.data.limits import MAX_COORDINATE, MAX_TIME
 from pedcast.data.resample import MAX_GAP, Samples, resample
 from pedcast.errors import UserError
-from pedcast.inference.forecast_time import LOOK_BACK, window_at
+from pedcast.inference.forecast_time import look_back, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.site_memory import SiteMemory
@@ -62,7 +62,8 @@ class Stream:
     ) -> None:
         self.forecaster = Forecaster.load(forecaster)
         self.clock, self.transform = clock or Clock(), transform or GroundTransform()
-        self.site = SiteMemory() if site and self.forecaster.uses_site else None
+        self.protocol = self.forecaster.protocol
+        self.site = SiteMemory(self.protocol) if site and self.forecaster.uses_site else None
         self.frames: deque[Frame] = deque()  # the last few seconds
         self.late: list[float] = []  # the advancing late times since the last good one
         self._people: dict[str, int] = {}
@@ -86,7 +87,7 @@ class Stream:
             late, latest = self.clock.for_json([time, self.now])
             raise UserError(f"{self.clock.column} {late} is late or repeated: the stream has reached {latest}.")
         self.late.clear()
-        if self.frames and time - self._settled > LOOK_BACK:
+        if self.frames and time - self._settled > look_back(self.protocol):
             self._settle()
         on_ground = ~self.transform.off_ground(xy)
         if not on_ground.all():
@@ -113,13 +114,13 @@ class Stream:
     def forecast(self) -> TrackForecasts:
         """Everyone in view at the newest frame, in the order of their ids."""
         samples = self._settle()
-        window = window_at(samples, self.now if self.frames else 0)
+        window = window_at(samples, self.now if self.frames else 0, self.protocol)
         labels = {number: label for label, number in self._people.items()}
         ids = np.array([labels[number] for number in window.person.tolist()], object)
         order = sorted(range(len(ids)), key=lambda row: id_order(ids[row]))
         window = window.take(torch.tensor(order, dtype=torch.long))
         forecast = self.forecaster.forecast(window.batch, self.site)
-        return TrackForecasts(ids[order], window.time.numpy(), forecast, self.clock, self.transform)
+        return TrackForecasts(ids[order], window.time.numpy(), forecast, self.protocol, self.clock, self.transform)
 
     def _settle(self) -> Samples:
         """Pass the frames to the site memory, and drop those that no later history can need."""
@@ -127,9 +128,9 @@ class Stream:
         if self.site is not None and len(samples.time):
             self._origin = samples.time.min() if self._origin is None else self._origin
             recent = samples.between(self._settled - MAX_GAP, np.inf)  # no earlier sample bears on a new position
-            self.site.extend(resample(recent, self._origin), after=self._settled).forget()
+            self.site.extend(resample(recent, self._origin, self.protocol.step), after=self._settled).forget()
         self._settled = self.now
-        while self.frames and self.frames[0].time < self.now - LOOK_BACK:
+        while self.frames and self.frames[0].time < self.now - look_back(self.protocol):
             self.frames.popleft()
         present = set(samples.person[np.diff(samples.person, prepend=-1) != 0].tolist())
         self._people = {label: number for label, number in self._people.items() if number in present}

@@ -16,7 +16,6 @@ from pedcast.errors import UserError
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_parsing import FatalStreamError, Line, parse_line
 from pedcast.inference.unit_check import UnitCheck
-from pedcast.protocol import PATHS, STEP
 
 People = dict[str, tuple[float, float]]
 log = logging.getLogger(__name__)
@@ -31,10 +30,15 @@ def bounded_lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def forecast_lines(
-    stream: Stream, lines: Iterable[bytes | str], fps: float | None = None, every: float = STEP, paths: int = PATHS
+    stream: Stream,
+    lines: Iterable[bytes | str],
+    fps: float | None = None,
+    every: float | None = None,
+    paths: int | None = None,
 ) -> Iterator[bytes]:
     """A line of forecasts for the first frame, then for each that is `every` seconds on, and for the last."""
     check_fps(fps)
+    every = stream.protocol.step if every is None else every
     if not every >= 0:
         raise UserError(f"--every is seconds between forecasts and must be zero or more, not {every}.")
     answered, evidence = -math.inf, UnitCheck(stream)

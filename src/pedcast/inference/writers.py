@@ -33,7 +33,7 @@ def check_output(path: Path, kinds: tuple[str, ...], *inputs: str | Path | None)
         raise UserError(f"{path} is an input, and would be overwritten. Choose another name.")
 
 
-def write_file(parts: Iterable["TrackForecasts"], path: Path, paths: int) -> None:
+def write_file(parts: Iterable["TrackForecasts"], path: Path, paths: int | None) -> None:
     parts = iter(parts)
     first = next(parts)
     check_output(path, KINDS, first.source)
@@ -41,7 +41,7 @@ def write_file(parts: Iterable["TrackForecasts"], path: Path, paths: int) -> Non
         write_stream(chain([first], parts), file, path.suffix.lower(), paths)
 
 
-def write_stream(parts: Iterable["TrackForecasts"], file: BinaryIO, kind: str, paths: int) -> None:
+def write_stream(parts: Iterable["TrackForecasts"], file: BinaryIO, kind: str, paths: int | None) -> None:
     """Part by part, so that forecasting every step of a long file takes little memory."""
     if kind == ".json":
         file.write(b"[")
@@ -59,7 +59,7 @@ def write_stream(parts: Iterable["TrackForecasts"], file: BinaryIO, kind: str, p
             writer.write_table(table)
 
 
-def _tables(parts: Iterable["TrackForecasts"], paths: int, for_spreadsheet: bool) -> Iterator[pa.Table]:
+def _tables(parts: Iterable["TrackForecasts"], paths: int | None, for_spreadsheet: bool) -> Iterator[pa.Table]:
     warned = False
     for part in parts:
         if not warned and (warned := np.isnan(part.transform.from_metres(part.forecast.best)).any()):

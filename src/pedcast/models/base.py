@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
+from pedcast.data.limits import MAX_PEOPLE
 from pedcast.errors import UserError
-from pedcast.protocol import HORIZON, PATHS
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import recording_weights
@@ -21,23 +22,44 @@ FEWEST_PEOPLE = 20
 
 @dataclass(frozen=True)
 class Prediction:
-    """A model's forecast, in metres from each person's position."""
+    """What a model's `forecast` returns: metres along the site's own axes, measured from each person's position.
 
-    paths: Tensor  # (N, PATHS, HORIZON, 2)
-    probabilities: Tensor  # (N, PATHS)
-    best: Tensor  # (N, HORIZON, 2), and the centre of the regions
-    spread: Tensor  # (N, HORIZON, 3) xx, xy and yy of the matrix that shapes each region
-    stepwise: Tensor | None = None  # paths with fresh noise at each step, as the Gaussian models were published
+    Args:
+        paths: (N, paths, horizon, 2) alternative futures.
+        probabilities: (N, paths) the chance that each is the closest to the truth.
+        best: (N, horizon, 2) the single forecast, and the centre of the regions.
+        spread: (N, horizon, 3) the xx, xy and yy of a covariance that shapes each region. Calibration sets its size.
+        stepwise: For a Gaussian model, paths with fresh noise at each step, as published.
+
+    Example:
+        >>> import torch
+        >>> from pedcast import Prediction
+        >>> paths = torch.randn(3, 20, 12, 2)
+        >>> Prediction.from_samples(paths, best=paths.mean(1)).spread.shape
+        torch.Size([3, 12, 3])
+    """
+
+    paths: Tensor
+    probabilities: Tensor
+    best: Tensor
+    spread: Tensor
+    stepwise: Tensor | None = None
 
     @staticmethod
-    def from_samples(paths: Tensor, best: Tensor, stepwise: Tensor | None = None) -> "Prediction":
-        """Equally likely paths, whose scatter round the best one shapes the regions."""
-        x, y = (paths - best[:, None]).unbind(-1)
-        xx, xy, yy = (x * x).mean(1), (x * y).mean(1), (y * y).mean(1)
-        # Samples can lie on a line or a point; a region needs some width.
-        floor = 0.05 * (xx + yy) + (0.01 * torch.arange(1, HORIZON + 1, device=paths.device)) ** 2
-        spread = torch.stack([xx + floor, xy, yy + floor], dim=-1)
-        return Prediction(paths, paths.new_full(paths.shape[:2], 1 / PATHS), best, spread, stepwise)
+    def from_samples(
+        paths: Tensor, best: Tensor, stepwise: Tensor | None = None, spread: Tensor | None = None
+    ) -> "Prediction":
+        """A prediction of equally likely paths. The arguments are the fields of the same names.
+
+        Without `spread`, the paths' scatter round the best one shapes the regions.
+        """
+        if spread is None:
+            x, y = (paths - best[:, None]).unbind(-1)
+            xx, xy, yy = (x * x).mean(1), (x * y).mean(1), (y * y).mean(1)
+            # Samples can lie on a line or a point; a region needs some width.
+            floor = 0.05 * (xx + yy) + (0.01 * torch.arange(1, best.shape[1] + 1, device=paths.device)) ** 2
+            spread = torch.stack([xx + floor, xy, yy + floor], dim=-1)
+        return Prediction(paths, paths.new_full(paths.shape[:2], 1 / paths.shape[1]), best, spread, stepwise)
 
     def take(self, rows: Tensor) -> "Prediction":
         return Prediction(*(value if value is None else value[rows] for value in vars(self).values()))  # type: ignore[arg-type]
@@ -47,13 +69,13 @@ class Prediction:
         return (xx * yy - xy * xy).clamp(min=1e-20)
 
     def mahalanobis(self, truth: Tensor) -> Tensor:
-        """How far (N, HORIZON) the truth lies from the best path, in units of the spread."""
+        """How far (N, horizon) the truth lies from the best path, in units of the spread."""
         (x, y), (xx, xy, yy) = (truth - self.best).unbind(-1), self.spread.unbind(-1)
         return ((yy * x * x - 2 * xy * x * y + xx * y * y).clamp(min=0) / self.determinant()).sqrt()
 
 
 def enough_to_calibrate(validation: Windows) -> bool:
-    """Quantiles from a handful of people would be worse than the sizes that the regions already have."""
+    """True with FEWEST_PEOPLE or more. Quantiles from fewer would be worse than the regions' present sizes."""
     people = torch.stack([validation.recording, validation.person])[:, validation.scored]
     return people.unique(dim=1).shape[1] >= FEWEST_PEOPLE
 
@@ -70,7 +92,7 @@ def best_of_k(paths: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def radius_at(radii: Tensor, level: float) -> Tensor:
-    """Each step's region size (HORIZON,) at a probability from 0.01 to 0.99, from a model's `radii`."""
+    """Each step's region size (horizon,) at a probability from 0.01 to 0.99, from a model's `radii`."""
     at = level * 100 - 1
     below = min(max(int(at), 0), len(LEVELS) - 2)
     return radii[below].lerp(radii[below + 1], at - below)
@@ -80,49 +102,74 @@ LossGroup = tuple[nn.Module, Callable[[Batch, Tensor], Tensor]]  # some of the w
 
 
 class Model(nn.Module):
-    """Subclasses give `Network` and `forecast`, and `loss` if they have weights. The rest has defaults."""
+    """The base of every model. A subclass gives `Network` and `forecast`, and `loss` if it has weights.
+
+    Args:
+        network: Its settings, an instance of its `Network`.
+        vision: The field of view, for a model that uses the OVD graph.
+        protocol: The length of a step, and the numbers of observed steps, forecast steps and paths.
+
+    Attributes:
+        needs: The inputs that its batches must hold: "edges", "neighbours" or "site_memory".
+        trains_on_people: True if a row holds all that its loss needs, so a batch can draw people and not windows.
+        recordable: True if the loss has no host sync, so a step can be captured as a CUDA graph.
+        exportable: True if `forecast` can be traced to ONNX for any number of people.
+        works_untrained: True if it starts from sensible values, and so can be used by name.
+        most_people: The limit on people in view at once, which is far lower for a model that joins all pairs.
+        at_once: People in one forward pass over many windows; fewer for a model that needs much memory for each.
+
+    Example:
+        >>> from pedcast import Model, OVDConfig, Prediction, Protocol
+        >>> class StandStill(Model):
+        ...     def forecast(self, batch):
+        ...         paths = batch.history.new_zeros(len(batch), self.protocol.paths, self.protocol.horizon, 2)
+        ...         return Prediction.from_samples(paths, best=paths[:, 0])
+        >>> StandStill(StandStill.Network(), OVDConfig(), Protocol()).size
+        0
+    """
 
     @dataclass(frozen=True)
     class Network(Settings):
         """The `network` block of the model's parameters."""
 
     needs: ClassVar[frozenset[Need]] = frozenset()
-    # True if a row holds all that its loss needs, so that a training batch can draw people and not whole windows.
     trains_on_people: ClassVar[bool] = False
-    recordable: ClassVar[bool] = False  # whether its loss on people asks a GPU nothing, so that a step can be replayed
-    exportable: ClassVar[bool] = False  # whether its forecast can be traced for any number of people
-    works_untrained: ClassVar[bool] = False  # whether it starts from sensible values, and so can be used by name
-    most_people: ClassVar[int] = 100_000  # in view at once; far fewer for a model that joins all pairs
-    at_once: ClassVar[int] = 4096  # people in one pass over many windows; fewer for a model that is wide for each
+    recordable: ClassVar[bool] = False
+    exportable: ClassVar[bool] = False
+    works_untrained: ClassVar[bool] = False
+    most_people: ClassVar[int] = MAX_PEOPLE
+    at_once: ClassVar[int] = 4096
     radii: Tensor
 
-    def __init__(self, network: Any, vision: OVDConfig) -> None:
+    def __init__(self, network: Any, vision: OVDConfig, protocol: Protocol) -> None:
         super().__init__()
-        self.network, self.vision = network, vision
+        self.network, self.vision, self.protocol = network, vision, protocol
         # The size of each step's region at each level, in units of the spread: a Gaussian's until calibrated.
-        self.register_buffer("radii", (-2 * (1 - LEVELS).log()).sqrt()[:, None].repeat(1, HORIZON))
+        self.register_buffer("radii", (-2 * (1 - LEVELS).log()).sqrt()[:, None].repeat(1, protocol.horizon))
 
     @property
     def size(self) -> int:
+        """The number of weights."""
         return sum(parameter.numel() for parameter in self.parameters())
 
     @property
     def fits(self) -> bool:
+        """True if the subclass has a `fit` of its own."""
         return type(self).fit is not Model.fit
 
     def prepare(self, batch: Batch) -> Batch:
-        """Add what depends on no weight. Training does this once, not at every step."""
-        return add_graphs(batch, self.needs, self.vision)
+        """The batch with the inputs added that depend on no weight. Training does this once, not at every step."""
+        return add_graphs(batch, self.needs, self.vision, self.protocol)
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
-        """The loss on a prepared batch. `future` is (N, HORIZON, 2), NaN where it is unknown or is not to be used."""
+        """The loss on a prepared batch. `future` is (N, horizon, 2), NaN where it is unknown or is not to be used."""
         raise NotImplementedError
 
     def fit(self, batch: Batch, future: Tensor) -> None:
         """Learn what needs no gradient from all the training data at once, before the first epoch."""
 
     def loss_groups(self) -> list[LossGroup]:
-        """The updates that make one training step, in order. Each module has optimisers of its own."""
+        """The (module, loss) pairs that one training step updates, in order. Each module has its own optimiser."""
         return [(self, self.loss)]
 
     def forecast(self, batch: Batch) -> Prediction:
@@ -130,16 +177,18 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def check_crowd(self, batch: Batch) -> None:
+        """Refuse a batch with more than `most_people` in one window."""
         if len(batch) > self.most_people and (most := int(batch.sizes().max())) > self.most_people:
             raise UserError(f"{most:,} people are in view at once, and this model's limit is {self.most_people:,}.")
 
     def predict(self, batch: Batch) -> Prediction:
+        """Check and prepare a batch, and forecast it without gradients."""
         self.check_crowd(batch)
         with torch.inference_mode():
             return self.forecast(self.prepare(batch))
 
     def calibrate(self, validation: Windows) -> None:
-        """Size the regions so that each holds the truth as often as it says. Recordings weigh equally, as sites."""
+        """Size the regions so that each holds the validation truth as often as it says. Recordings weigh equally."""
         if not enough_to_calibrate(validation):
             return
         chunks = validation.chunks(self.at_once)
@@ -149,6 +198,6 @@ class Model(nn.Module):
         weight = recording_weights(validation.recording[validation.scored], balance=1)
         reach, order = reach.T.sort()
         covered = (weight / weight.sum())[order].cumsum(1).contiguous()
-        index = torch.searchsorted(covered, LEVELS.double().repeat(HORIZON, 1)).clamp(max=len(weight) - 1)
+        index = torch.searchsorted(covered, LEVELS.double().repeat(len(reach), 1)).clamp(max=len(weight) - 1)
         # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
         self.radii.copy_(reach.gather(1, index).T.clamp(min=0.01))

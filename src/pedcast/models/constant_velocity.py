@@ -6,7 +6,6 @@ import torch
 
 from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import turned
-from pedcast.protocol import HORIZON
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -20,5 +19,8 @@ class ConstantVelocity(Model):
     works_untrained = True
 
     def forecast(self, batch: Batch) -> Prediction:
-        best = -batch.history[:, -2:-1] * torch.arange(1, HORIZON + 1, device=batch.history.device)[:, None]
-        return Prediction.from_samples(turned(best, batch.history, self.network.sampling_seed, self.network.turn), best)
+        best = (
+            -batch.history[:, -2:-1] * torch.arange(1, self.protocol.horizon + 1, device=batch.history.device)[:, None]
+        )
+        paths = turned(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
+        return Prediction.from_samples(paths, best)

@@ -4,13 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from pedcast.errors import UserError
+from pedcast.protocol import Protocol
 from pedcast.utils.files import digest, read_json, short_hash
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, SAMPLE_HASHES = "config.json", "weights.safetensors", "marks.safetensors"
+CODE = "code.zip"  # the source of a model from outside pedcast, as it was trained
 HISTORY, VALIDATION = "history.json", "validation.safetensors"
 # In the folder that evaluation writes: {"model": its fingerprint, "validation" or "test": {row: {metric: value}}}
 SCORES = "scores.json"
+LATENCY = "latency.json"  # beside it: {row: milliseconds}, kept apart because it differs in every run
 PORTABLE = (CONFIG, WEIGHTS, SAMPLE_HASHES)  # what a deployed model carries: nobody's tracks
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
@@ -33,6 +36,11 @@ def read_config(folder: Path) -> dict[str, Any]:
 def fingerprint(folder: Path) -> str | None:
     """Names a trained model by its settings, data and weights. The weights come last, so None means unfinished."""
     return short_hash([read_config(folder), digest(folder / WEIGHTS)]) if (folder / WEIGHTS).is_file() else None
+
+
+def protocol_of(config: dict[str, Any]) -> Protocol:
+    """The protocol in a model's config. Format 1 has none, and is always the default."""
+    return Protocol(**config.get("protocol", {}))
 
 
 def scores_are_current(folder: Path, scores: Path) -> bool:

@@ -6,7 +6,6 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from pedcast.protocol import PATHS
 from pedcast.scenes.batch import Batch
 
 DRAWS = 2039  # a prime, so that the hash below spreads evenly
@@ -14,7 +13,7 @@ DRAWS = 2039  # a prime, so that the hash below spreads evenly
 
 @cache
 def _table(seed: int, shape: tuple[int, ...]) -> Tensor:
-    return torch.randn(DRAWS, PATHS, *shape, generator=torch.Generator().manual_seed(seed))
+    return torch.randn(DRAWS, *shape, generator=torch.Generator().manual_seed(seed))
 
 
 def _digest(history: Tensor) -> Tensor:
@@ -24,7 +23,7 @@ def _digest(history: Tensor) -> Tensor:
 
 
 def personal_noise(history: Tensor, seed: int, *shape: int) -> Tensor:
-    """Standard normal noise (N, PATHS, *shape), picked for each person by a hash of their own history."""
+    """Standard normal noise (N, *shape), picked for each person by a hash of their own history."""
     return _table(seed, shape).to(history.device)[_digest(history) % DRAWS]
 
 
@@ -33,7 +32,7 @@ def shared_noise(batch: Batch, seed: int, *shape: int) -> Tensor:
     return _table(seed, shape).to(batch.window.device)[batch.window_sums(_digest(batch.history)) % DRAWS]
 
 
-def turned(best: Tensor, history: Tensor, seed: int, degrees: float) -> Tensor:
-    """Paths (N, PATHS, T, 2): the best one, turned about its start by normal angles (Schöller et al. 2020)."""
-    angle = personal_noise(history, seed, 1) * math.radians(degrees)
+def turned(best: Tensor, history: Tensor, seed: int, degrees: float, paths: int) -> Tensor:
+    """Paths (N, paths, T, 2): the best one, turned about its start by normal angles (Schöller et al. 2020)."""
+    angle = personal_noise(history, seed, paths, 1) * math.radians(degrees)
     return torch.view_as_real(torch.view_as_complex(best)[:, None] * torch.polar(torch.ones_like(angle), angle))

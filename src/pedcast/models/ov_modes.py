@@ -1,4 +1,4 @@
-"""ov-modes: twenty whole paths with probabilities, a best path and its regions, in one deterministic pass.
+"""ov-modes: whole paths with probabilities, a best path and its regions, in one deterministic pass.
 
 - Each person is seen in their own frame, in units of their own step, so origin, rotation and order do not matter.
 - They attend to their nearest neighbours, with the OVD angles as features. The radius is the distance to the first
@@ -10,7 +10,7 @@ A small crowd's time goes in the number of operations, so vectors lie along a fi
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -18,25 +18,18 @@ from torch.linalg import vector_norm
 from torch.nn import functional as F
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.separation import separate
-from pedcast.protocol import HORIZON, OBSERVED, PATHS
+from pedcast.models.separation import Separation
+from pedcast.models.vectors import dot, length
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
+from pedcast.scenes.gaps import extend_history
 from pedcast.scenes.neighbours import REACH
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
 
 HEADS = 4
 TAIL = 4.0  # degrees of freedom of the Student's t that shapes the regions
-OUTPUTS = ((PATHS + 1) * 2 * HORIZON, PATHS, 3 * HORIZON)  # paths with the best one last, scores, regions
-
-
-def dot(a: Tensor, b: Tensor) -> Tensor:
-    x, y = (a * b).unbind()
-    return x + y
-
-
-def length(vectors: Tensor) -> Tensor:
-    return (dot(vectors, vectors) + 1e-10).sqrt()
+SHORTEST = 5  # steps that the features need; a shorter history is continued backwards
 
 
 def log_size(change: Tensor) -> Tensor:
@@ -141,28 +134,37 @@ class OVModes(Model):
     trains_on_people = recordable = exportable = True
     ahead: Tensor
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
-        width = network.width
-        self.encode = nn.Sequential(nn.Linear(6 * OBSERVED - 7, width), nn.SiLU(), nn.Linear(width, width))
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
+        width, horizon, paths = network.width, protocol.horizon, protocol.paths
+        self.outputs = ((paths + 1) * 2 * horizon, paths, 3 * horizon)  # paths with the best one last, scores, regions
+        self.separate = Separation(network.clearance, protocol)
+        self.encode = nn.Sequential(
+            nn.Linear(6 * max(protocol.observed, SHORTEST) - 7, width), nn.SiLU(), nn.Linear(width, width)
+        )
         self.social = Attend(21, width, network.attention_width)
-        self.site = Attend(3 * HORIZON + 5, width, network.attention_width)
+        self.site = Attend(3 * horizon + 5, width, network.attention_width)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
             for _ in range(network.blocks)
         )
-        self.norm, self.decode = nn.LayerNorm(width), nn.Linear(width, sum(OUTPUTS))
-        self.register_buffer("ahead", torch.arange(1.0, HORIZON + 1), persistent=False)
+        self.norm, self.decode = nn.LayerNorm(width), nn.Linear(width, sum(self.outputs))
+        self.register_buffer("ahead", torch.arange(1.0, horizon + 1), persistent=False)
         with torch.no_grad():
             # The paths start as a fan of speeds and turns, so that each is closest to some truth and gets trained.
             self.decode.weight *= 0.1
             self.decode.bias.zero_()
-            turn = torch.arange(PATHS) * math.pi * (3 - math.sqrt(5))
-            fan = torch.polar(((torch.arange(PATHS) + 0.2) / PATHS) * 1.5, turn)
-            self.decode.bias[: PATHS * 2 * HORIZON] = torch.view_as_real(fan).repeat_interleave(HORIZON)
+            turn = torch.arange(paths) * math.pi * (3 - math.sqrt(5))
+            fan = torch.polar(((torch.arange(paths) + 0.2) / paths) * 1.5, turn)
+            self.decode.bias[: paths * 2 * horizon] = torch.view_as_real(fan).repeat_interleave(horizon)
 
     def forward(self, batch: Batch) -> tuple[Frame, Tensor, Tensor, Tensor, Tensor]:
-        """The frame, and in it: the last step (N, 2), corrections (N, PATHS + 1, 2, HORIZON), scores and regions."""
+        """The frame, and in it: the last step (N, 2), corrections (N, paths + 1, 2, horizon), scores and regions."""
+        if (missing := SHORTEST - self.protocol.observed) > 0:
+            batch = replace(
+                batch, history=extend_history(batch.history, SHORTEST), seen=F.pad(batch.seen, (missing, 0))
+            )
+            batch = batch.adding(neighbours=extend_history(batch.context["neighbours"], SHORTEST))
         nearness = nearness_of(batch.context["neighbours"]) * self.network.neighbours
         frame = own_frame(batch, nearness, self.network.unit_floor)
         own = frame.inward(batch.history)
@@ -177,13 +179,13 @@ class OVModes(Model):
         state = state.float() + pooled
         for block in self.blocks:
             state = state + block(state)
-        corrections, scores, regions = self.decode(self.norm(state)).float().split(OUTPUTS, dim=1)
+        corrections, scores, regions = self.decode(self.norm(state)).float().split(self.outputs, dim=1)
         return (
             frame,
             step.T.contiguous(),
-            corrections.unflatten(1, (-1, 2, HORIZON)),
+            corrections.unflatten(1, (self.protocol.paths + 1, 2, -1)),
             scores,
-            regions.unflatten(1, (3, HORIZON)),
+            regions.unflatten(1, (3, -1)),
         )
 
     def _neighbours(self, others: Tensor, nearness: Tensor, frame: Frame, own: Tensor) -> Tensor:
@@ -194,19 +196,23 @@ class OVModes(Model):
 
         velocity, move = (place - third_last) * 0.5, place - second_last
         speed, relative = length(velocity), velocity.add(own[:, -3:-2], alpha=0.5)
-        meeting = (-dot(place, relative) / (dot(relative, relative) + 0.01)).clamp(0, HORIZON)
+        meeting = (-dot(place, relative) / (dot(relative, relative) + 0.01)).clamp(0, self.protocol.horizon)
         passing = place + meeting * relative
         miss = (length(passing) + 0.5).reciprocal()
         # The OVD weight both ways: how well the person sees the neighbour, and the neighbour the person.
         facing = torch.stack([place[0], -dot(place, velocity) / (speed + 0.01)]) / (distance + 0.01)
         sight = self.vision.fading(facing.clamp(-1, 1).acos()) * self.network.ovd_features
         motion = torch.cat([move, relative, (place - first + own[:, :1]) * 0.25, 3 * (move - third_last + fourth_last)])
-        where = [place * inverse, torch.stack([inverse, nearness, meeting / 6]), passing * miss]
+        where = [
+            place * inverse,
+            torch.stack([inverse, nearness, meeting / (self.protocol.horizon / 2)]),
+            passing * miss,
+        ]
         sizes = [miss, 2 * log_size(move - velocity) - 1, (distance + 0.2).log(), (speed + 0.1).log() + 1]
         return torch.cat([*where, torch.stack(sizes), sight, squash(motion / frame.unit)])
 
     def _walks(self, recalled: Tensor, frame: Frame, step: Tensor) -> tuple[Tensor, Tensor]:
-        """Features (41, M, N) of each recalled walk: how it matches and how it went on. And which (M, N) exist."""
+        """Features (F, M, N) of how each recalled walk matches and how it went on, and a mask (M, N) of them."""
         known = (~recalled[..., 0].isnan()).permute(2, 1, 0).contiguous().float()
         walks, gain = frame.inward(recalled), 3 / frame.unit
         place, velocity = walks[:, 1], walks[:, 1] - walks[:, 0]
@@ -216,13 +222,13 @@ class OVModes(Model):
         return torch.cat([bends.flatten(0, 1), known[2:], place, faster * gain, mismatch[None]]), known[0]
 
     def _paths(self, frame: Frame, step: Tensor, corrections: Tensor) -> Tensor:
-        """Metres (N, K, 2, HORIZON) in the person's frame."""
+        """Metres (N, K, 2, horizon) in the person's frame."""
         steady = (step[..., None] * self.ahead).flatten(1)[:, None]
         scale = (0.3 * frame.unit)[:, None, None] * torch.cat([self.ahead, self.ahead])
-        return steady.addcmul(corrections.flatten(2), scale).unflatten(2, (2, HORIZON))
+        return steady.addcmul(corrections.flatten(2), scale).unflatten(2, (2, -1))
 
     def _region(self, frame: Frame, regions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The region's size ahead and to the side in metres, and its shear; each (N, HORIZON)."""
+        """The region's size ahead and to the side in metres, and its shear; each (N, horizon)."""
         sizes = regions[:, :2].clamp(-5, 3).exp() * (0.15 * frame.unit[:, None, None] * self.ahead)
         return sizes[:, 0], sizes[:, 1], regions[:, 2].tanh()
 
@@ -231,9 +237,9 @@ class OVModes(Model):
         known = (~future[..., 0].isnan()).float()
         truth = frame.inward(future).permute(2, 0, 1).contiguous()[:, None]
         with torch.no_grad():
-            error = length((truth - self._paths(frame, step, corrections[:, :PATHS])).movedim(2, 0))
+            error = length((truth - self._paths(frame, step, corrections[:, :-1])).movedim(2, 0))
             nearest, nearest_end = (error * known[:, None]).sum(-1).argmin(1), error[..., -1].argmin(1)
-        trained = torch.stack([nearest, nearest_end, torch.full_like(nearest, PATHS)], dim=1)
+        trained = torch.stack([nearest, nearest_end, torch.full_like(nearest, self.protocol.paths)], dim=1)
         rows = torch.arange(len(batch), device=trained.device)[:, None]
         dx, dy = missed = (truth - self._paths(frame, step, corrections[rows, trained])).movedim(2, 0)
         lowest, lowest_end, best = (length(missed) * known[:, None]).unbind(1)
@@ -251,9 +257,9 @@ class OVModes(Model):
             batch = batch.adding(site_memory=without_ends(batch.context["site_memory"]))
         frame, step, corrections, scores, regions = self(batch)
         paths = frame.outward(self._paths(frame, step, corrections))
-        best = paths[:, PATHS]
+        best = paths[:, -1]
         if self.network.clearance:
-            best = separate(batch, best, self.network.clearance)
+            best = self.separate(batch, best)
         along, across, shear = self._region(frame, regions)
         # The likelihood fits each person's usual error, but surprises are as large for the confident. Drawing the
         # sizes together covers as much with far less area, and more evenly from those standing to the fastest.
@@ -263,4 +269,4 @@ class OVModes(Model):
         ax, ay = along * cos - shear * across * sin, along * sin + shear * across * cos
         bx, by = across * sin, across * cos
         spread = torch.stack([ax * ax + bx * bx, ax * ay - bx * by, ay * ay + by * by], dim=-1)
-        return Prediction(paths[:, :PATHS], scores.softmax(1), best, spread)
+        return Prediction(paths[:, :-1], scores.softmax(1), best, spread)

@@ -12,19 +12,20 @@ from torch import Tensor, nn
 from pedcast.models.gaussian import CHANNELS
 from pedcast.models.kan import Temporal
 from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
-from pedcast.protocol import OBSERVED
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, Edges
 from pedcast.scenes.ovd import OVDConfig, displacements
 
 
 def pool(features: Tensor, edges: Edges, weight: Tensor) -> Tensor:
-    """The weighted mean (N, OBSERVED, C) of each observer's own features, at weight one, and of those they see."""
-    source = torch.repeat_interleave(edges.count, output_size=len(weight)) * OBSERVED + edges.step
-    target = source + edges.offset * OBSERVED
+    """The weighted mean (N, observed, C) of each observer's own features, at weight one, and of those they see."""
+    observed = features.shape[1]
+    source = torch.repeat_interleave(edges.count, output_size=len(weight)) * observed + edges.step
+    target = source + edges.offset * observed
     total = torch.ones_like(features[..., 0]).flatten().index_add_(0, source, weight)
     channels = features.flatten(0, 1).T.contiguous()
     sums = [channel.index_add(0, source, channel.index_select(0, target) * weight) for channel in channels]
-    return (torch.stack(sums) / total).T.unflatten(0, (-1, OBSERVED))
+    return (torch.stack(sums) / total).T.unflatten(0, (-1, observed))
 
 
 class OVSKTGCNN(GaussianModel):
@@ -42,11 +43,11 @@ class OVSKTGCNN(GaussianModel):
     needs = frozenset({"edges"})
     network: Network
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         widths = [2] + [CHANNELS] * (network.graph_layers - 1)
         self.blocks = nn.ModuleList(GraphBlock(width, network) for width in widths)
-        self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
+        self.extrapolator = Extrapolator(network.txp_layers, network.mix_people, protocol)
 
     def encode(self, batch: Batch, pick: Callable[[Tensor], Tensor]) -> Tensor:
         assert batch.edges is not None

@@ -1,6 +1,6 @@
 """Loading a trained model from its folder. Nothing is unpickled."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,39 @@ import torch
 from pedcast.errors import UserError
 from pedcast.models import model_class
 from pedcast.models.base import Model
-from pedcast.models.folder import SAMPLE_HASHES, WEIGHTS, fingerprint, read_config
+from pedcast.models.folder import CODE, SAMPLE_HASHES, WEIGHTS, fingerprint, protocol_of, read_config
+from pedcast.models.stored_code import stored_class
+from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.storage import load_tensors
 
 
 @dataclass(frozen=True)
 class SavedModel:
+    """A model with what was stored beside it, as in `Forecaster.saved`.
+
+    Args:
+        model: The torch module.
+        config: Its config.json: the name under "model", and "protocol", "network", "training" and so on.
+        trained_on: (samples,) a hash of each sample that it, or a model that it was fine-tuned from, learnt from.
+        fingerprint: A hash of its config and weights; None for a model that is used by name.
+        code: The zip file of its source, for a model from outside pedcast.
+
+    Example:
+        >>> from pedcast import Forecaster
+        >>> Forecaster.load().saved.config["protocol"]
+        {'step': 0.4, 'observed': 8, 'horizon': 12, 'paths': 20}
+    """
+
     model: Model
     config: dict[str, Any]
-    trained_on: np.ndarray  # the marks of every sample that its weights, or its parent's, have learnt from
+    trained_on: np.ndarray
     fingerprint: str | None = None
+    code: bytes = b""
 
-    def has_seen(self, marks: np.ndarray) -> int:
-        return int(np.isin(marks, self.trained_on).sum())
+    def has_seen(self, sample_hashes: np.ndarray) -> int:
+        """How many of these samples it trained on."""
+        return int(np.isin(sample_hashes, self.trained_on).sum())
 
 
 def load_model(path: Path) -> SavedModel:
@@ -31,14 +50,23 @@ def load_model(path: Path) -> SavedModel:
     folder, weights = (path.parent, path) if path.suffix == ".safetensors" else (path, path / WEIGHTS)
     config = read_config(folder)
     try:
-        kind = model_class(config["model"])
+        kind = stored_class(folder, config)
+        protocol = protocol_of(config)
         with torch.random.fork_rng(devices=[]):  # building draws initial weights, which must not disturb the caller
-            model = kind(kind.Network(**config["network"]), OVDConfig(**config["vision"]))
+            model = kind(kind.Network(**config["network"]), OVDConfig(**config["vision"]), protocol)
         model.load_state_dict(load_tensors(weights)[0])
     except (KeyError, TypeError, RuntimeError) as error:
         raise UserError(f"The settings and weights in {folder} do not fit this pedcast's model: {error}") from error
     if not all(tensor.isfinite().all() for tensor in model.state_dict().values()):
         raise UserError(f"{weights} holds numbers that are not finite. Restore it, or train the model again.")
-    return SavedModel(
-        model.eval(), config, load_tensors(folder / SAMPLE_HASHES)[0]["train"].numpy(), fingerprint(folder)
-    )
+    trained_on = load_tensors(folder / SAMPLE_HASHES)[0]["train"].numpy()
+    code = (folder / CODE).read_bytes() if "class" in config else b""
+    return SavedModel(model.eval(), config | {"protocol": asdict(protocol)}, trained_on, fingerprint(folder), code)
+
+
+def untrained_model(name: str, protocol: Protocol) -> SavedModel:
+    """One of pedcast's models with its starting values, if it is of any use so."""
+    if not (kind := model_class(name)).works_untrained:
+        raise UserError(f"{name} must be trained first: pedcast train {name} all. Then give its folder.")
+    model = kind(kind.Network(), OVDConfig(), protocol).eval()
+    return SavedModel(model, {"model": name, "protocol": asdict(protocol)}, np.empty(0, np.int64))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig, displacements
 
@@ -29,10 +30,10 @@ class SocialSTGCNN(GaussianModel):
     Network = Backbone  # type: ignore[assignment]
     most_people = 5_000
 
-    def __init__(self, network: Backbone, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Backbone, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         self.block = GraphBlock(2, network)
-        self.extrapolator = Extrapolator(network.txp_layers, network.mix_people)
+        self.extrapolator = Extrapolator(network.txp_layers, network.mix_people, protocol)
 
     def prepare(self, batch: Batch) -> Batch:
         def pool(moves: Tensor, seen: Tensor) -> Tensor:

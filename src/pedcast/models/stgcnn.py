@@ -15,7 +15,7 @@ from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
 from pedcast.models.kan import LAYERS, Temporal
 from pedcast.models.layers import PReLU, TimeConv
 from pedcast.models.noise import personal_noise
-from pedcast.protocol import HORIZON, OBSERVED
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -60,28 +60,29 @@ class GraphBlock(nn.Module):
 
 
 class Extrapolator(nn.Module):
-    """The TXP-CNN, with time as channels: from OBSERVED steps to HORIZON."""
+    """The TXP-CNN, with time as channels: from the observed steps to the horizon."""
 
-    def __init__(self, layers: int, mix_people: bool) -> None:
+    def __init__(self, layers: int, mix_people: bool, protocol: Protocol) -> None:
         super().__init__()
-        self.mix_people = mix_people
+        self.mix_people, self.horizon = mix_people, protocol.horizon
         kernel = (3, 3 if mix_people else 1)
-        widths = [OBSERVED] + [HORIZON] * (layers - 1)
-        self.layers = nn.ModuleList(nn.Conv2d(width, HORIZON, kernel, padding=(1, int(mix_people))) for width in widths)
+        widths = [protocol.observed] + [self.horizon] * (layers - 1)
+        self.layers = nn.ModuleList(
+            nn.Conv2d(width, self.horizon, kernel, padding=(1, int(mix_people))) for width in widths
+        )
         self.activations = nn.ModuleList(PReLU() for _ in range(layers - 1))
 
     def forward(self, features: Tensor, batch: Batch) -> Tensor:
-        """Each step's Gaussian (CHANNELS, people, HORIZON)."""
+        """Each step's Gaussian (CHANNELS, people, horizon)."""
         x = features[0].permute(0, 2, 1)
         if self.mix_people:
             # An empty column between windows, emptied again after each layer, keeps the kernel from crossing over.
-            opens = batch.window.diff(prepend=batch.window[:1]) != 0
-            column = torch.arange(len(batch), device=opens.device) + opens.cumsum(0)
+            column = torch.arange(len(batch), device=x.device) + batch.window_index()
             last = len(batch) + batch.counts.windows - 2 if batch.counts else int(column[-1])
             # A convolution is compiled for each new width, so training rounds it up to one that recurs.
             multiple = 64 if self.training else 1
-            occupied = x.new_zeros((last // multiple + 1) * multiple, HORIZON).index_fill(0, column, 1)
-            x = x.new_zeros(CHANNELS, len(occupied), OBSERVED).index_copy(1, column, x)
+            occupied = x.new_zeros((last // multiple + 1) * multiple, self.horizon).index_fill(0, column, 1)
+            x = x.new_zeros(CHANNELS, len(occupied), x.shape[2]).index_copy(1, column, x)
         x = x.contiguous()[None].permute(0, 3, 1, 2)  # channels last, which is the quickest to convolve
         for index, (layer, activation) in enumerate(zip(self.layers, self.activations, strict=False)):
             change = activation(layer(x))
@@ -116,7 +117,9 @@ class GaussianModel(Model):
         def walk(u: Tensor, v: Tensor) -> Tensor:
             return torch.stack([axis.cumsum(-1) for axis in draw(gaussian[:, :, None], u, v)], dim=-1)
 
-        u, v = personal_noise(batch.history, self.network.sampling_seed, 2, HORIZON).unbind(2)
+        u, v = personal_noise(
+            batch.history, self.network.sampling_seed, self.protocol.paths, 2, self.protocol.horizon
+        ).unbind(2)
         best, stepwise = gaussian[:2].permute(1, 2, 0).contiguous().cumsum(1), walk(u, v)
         paths = walk(u[..., :1], v[..., :1]) if self.network.sampling == "path" else stepwise
         return Prediction.from_samples(paths, best, stepwise)

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pedcast.evaluation.latency import cost
+from pedcast.errors import UserError
+from pedcast.evaluation.latency import latency_ms
 from pedcast.evaluation.metrics import Scoring, score_rows
 from pedcast.inference.forecaster import Forecaster
-from pedcast.models.folder import SCORES, fingerprint
+from pedcast.models.folder import LATENCY, SCORES, fingerprint
 from pedcast.pipeline.params import Dataset, Params
-from pedcast.pipeline.train import recordings
+from pedcast.pipeline.train import recording, recordings
 from pedcast.scenes.splits import validation_part
-from pedcast.scenes.storage import load_recording
 from pedcast.scenes.windows import join_windows
 from pedcast.utils.files import write_json
 from pedcast.viz.example_forecasts import draw_examples
@@ -24,19 +24,22 @@ def scoring(data: Dataset, split: str) -> dict[str, Scoring]:
 
 
 def evaluate(params: Params, name: str, split: str) -> Path:
-    params.job(name, split)
-    forecaster, folder = Forecaster.load(params.layout.model(name, split)), params.layout.scores(name, split)
-    model = forecaster.model
-    one_by_one = (load_recording(params.layout.recording(one), model.needs) for one in params.data.trained_on(split))
+    job = params.job(name, split)
+    # Naming an outside class in the parameters allows its code to run.
+    forecaster = Forecaster.load(params.layout.model(name, split), trust_code=bool(job.outside_class))
+    model, folder = forecaster.model, params.layout.scores(name, split)
+    if model.protocol != params.protocol:
+        raise UserError(f"{name} was trained for {model.protocol}, but the protocol has changed. Run dvc repro.")
+    one_by_one = (recording(params, one, model.needs) for one in params.data.trained_on(split))
     parts = {"validation": validation_part(one_by_one)}
     if tested := params.data.splits[split]:
-        parts["test"] = join_windows([recording.windows for recording in recordings(params, tested, model.needs)])
+        parts["test"] = join_windows([one.windows for one in recordings(params, tested, model.needs)])
     rules = scoring(params.data, split)
     scores = {part: score_rows(name, model, windows, rules[part]) for part, windows in parts.items()}
-    for row in scores["validation"]:
-        costs = cost(forecaster, with_site=row != name)
-        for rows in scores.values():
-            rows[row] |= costs
+    for rows in scores.values():
+        for values in rows.values():
+            values["parameters"] = model.size
+    write_json(folder / LATENCY, {row: latency_ms(forecaster, with_site=row != name) for row in scores["validation"]})
     part, windows = parts.popitem()
     draw_examples(forecaster, windows, f"{name} on {params.dataset}, {split}: {part} windows", folder / "forecasts.png")
     write_json(folder / SCORES, {"model": fingerprint(params.layout.model(name, split))} | scores)

@@ -14,7 +14,6 @@ from pedcast.inference.forecast_time import drop_stray_times
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.models.base import FEWEST_PEOPLE, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
-from pedcast.models.saved import load_model
 from pedcast.pipeline.params import NAME, checked, names_the_benchmark
 from pedcast.registry.live_log import LiveLog
 from pedcast.registry.runs import log_folder
@@ -66,10 +65,14 @@ def finetune(
         raise UserError(f"{name} has no trained weights to fine-tune. Start from a trained model.")
     everyone = [drop_stray_times(one) for one in as_recordings(tracks)]
     split = split_in_time(
-        [Recording(windows_of(one, model.needs, model.vision, "partial"), one, one.last_fifth()) for one in everyone]
+        [
+            Recording(windows_of(one, model.needs, model.vision, model.protocol, "partial"), one, one.last_fifth())
+            for one in everyone
+        ]
     )
     if not len(split.validation):
-        raise UserError("The last fifth of the tracks must have someone in view for 7.6 s on end. Record for longer.")
+        needed = f"{model.protocol.window_seconds:g} s on end"
+        raise UserError(f"The last fifth of the tracks must have someone in view for {needed}. Record for longer.")
     if seen := parent.has_seen(split.sample_hashes.validation):
         log.warning(f"The starting model trained on {seen:,} of the validation samples, so the scores are optimistic.")
     if not enough_to_calibrate(split.validation):
@@ -77,13 +80,25 @@ def finetune(
     training = _schedule(checked(Training, parent.config["training"], "training"), split, model.trains_on_people, steps)
     if not parent.config["parent"]:  # a fine-tuned model's rate has been lowered already
         training = replace(training, learning_rate=training.learning_rate / 4)
-    job = Job(name, dataset, "all", seed, model.network, model.vision, training, parent.fingerprint)
+    job = Job(
+        name,
+        dataset,
+        "all",
+        seed,
+        model.network,
+        model.vision,
+        training,
+        model.protocol,
+        parent.config.get("class"),
+        parent.fingerprint,
+    )
     label = short_hash([repr(job), data_hash(split.train), data_hash(split.validation)])[:8]
     folder = root() / "models" / dataset / f"{name}-{label}"
     if not fingerprint(folder):
         run_job(job, split, folder, device, checkpoints(), LiveLog(), parent)
 
-    before, after = (score_rows(name, one, split.validation) for one in (model, load_model(folder).model))
+    tuned = Forecaster.load(folder, trust_code=True).model  # any code in it is the starting model's
+    before, after = (score_rows(name, one, split.validation) for one in (model, tuned))
     write_json(folder / "scores" / SCORES, {"model": fingerprint(folder), "start": before, "validation": after})
     try:
         with open_store() as store:

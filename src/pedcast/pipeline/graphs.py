@@ -21,5 +21,5 @@ def graphs(params: Params) -> None:
     for name, table in tracks.groupby("recording", observed=True):
         person = pd.factorize(table["id"])[0].astype(np.int64)
         samples = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy())
-        windows = windows_of(samples, ("edges", "site_memory"), vision)
+        windows = windows_of(samples, ("edges", "site_memory"), vision, params.protocol)
         save_recording(Recording(windows, samples, cuts[name]), params.layout.recording(str(name)))

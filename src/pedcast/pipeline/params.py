@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import PositiveFloat, StringConstraints, TypeAdapter, ValidationError
+from pydantic import Field, PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
 from pedcast.data.download.fetch import Sources
 from pedcast.errors import UserError
-from pedcast.models import model_class
+from pedcast.models import MODELS, model_class
+from pedcast.protocol import Protocol
 from pedcast.utils.project import Layout, root
 from pedcast.utils.settings import DEVICES, Settings
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"  # it becomes part of paths, stage names and MLflow queries
 Name = Annotated[str, StringConstraints(pattern=NAME)]
+Address = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 Metric = Literal["min_ade", "min_fde", "ade", "fde"]
 
 
@@ -88,6 +90,8 @@ class Run(Settings):
 class ModelParams(Settings):
     network: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
+    # "module:Class", for a model from outside pedcast
+    outside_class: Annotated[Address | None, Field(alias="class")] = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class Params(Settings):
     run: Run
     datasets: dict[Name, Dataset]
     models: dict[Name, ModelParams]
+    protocol: Protocol = Protocol()
     vision: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
     device: Annotated[str, StringConstraints(pattern=DEVICES)] = "auto"
@@ -140,9 +145,22 @@ class Params(Settings):
 
         _among(model, self.models, "models")
         _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
-        network = checked(model_class(model).Network, self.models[model].network, f"models.{model}.network")
-        training = checked(Training, self.models[model].training, f"models.{model}.training")
-        return Job(model, self.dataset, split, self.seed, network, self.checked_vision(), training)
+        block = self.models[model]
+        if block.outside_class and model in MODELS:
+            raise UserError(f"{model} is one of pedcast's own models. Give {block.outside_class} another name.")
+        network = checked(model_class(block.outside_class or model).Network, block.network, f"models.{model}.network")
+        training = checked(Training, block.training, f"models.{model}.training")
+        return Job(
+            model,
+            self.dataset,
+            split,
+            self.seed,
+            network,
+            self.checked_vision(),
+            training,
+            self.protocol,
+            block.outside_class,
+        )
 
 
 def names_the_benchmark(dataset: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pedcast.errors import UserError
 from pedcast.evaluation.leaderboard import Evaluated, leaderboard, page
-from pedcast.models.folder import SCORES, scores_are_current
+from pedcast.models.folder import LATENCY, SCORES, scores_are_current
 from pedcast.pipeline.params import Params
 from pedcast.utils.files import read_json, write_json, write_text
 from pedcast.utils.project import Layout
@@ -27,24 +27,30 @@ def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, 
     """
     from pedcast.viz.charts import by_horizon, draw_latency, draw_leaderboard
 
-    layout, folder = params.layout, params.layout.folder("reports")
+    layout, folder, protocol = params.layout, params.layout.folder("reports"), params.protocol
     evaluated = read_scores(layout, params.run.models, params.run.splits)
     if beside:
         if (beside.dataset, beside.data) != (params.dataset, params.data):
             raise UserError(f"The models to set beside these are from another dataset than {params.dataset}.")
+        if beside.protocol != params.protocol:
+            raise UserError(f"The models to set beside these have another protocol: {beside.protocol}.")
         evaluated = {**read_scores(beside.layout, beside.run.models, params.run.splits), **evaluated}
     board, validation = leaderboard(evaluated), leaderboard(evaluated, "validation")
     title = f"Leaderboard: {params.dataset}{' (a simulated crowd)' * params.simulated}"
-    shown, prefix = (board, "") if board else (validation, "val_")
+    shown, prefix, suffix = (board, "", "") if board else (validation, "val_", "_all")
     headline = {
-        row: {prefix + name: splits["average"][name] for name in HEADLINE if name in splits["average"]}
+        row: {prefix + name: splits["average"][name + suffix] for name in HEADLINE if name in splits["average"]}
         for row, splits in shown.items()
     }
     write_json(folder / "leaderboard.json", board)
     write_json(folder / "leaderboard-averages.json", headline)
-    write_text(folder / "leaderboard.md", page(title, board, validation, params.data.windows))
-    write_json(folder / "horizon.json", by_horizon(shown))
-    draw_leaderboard(shown, title + " on validation" * (not board), folder / "leaderboard.png")
+    write_text(folder / "leaderboard.md", page(title, board, validation, params.data.windows, protocol))
+    write_json(folder / "horizon.json", by_horizon(shown, protocol))
+    draw_leaderboard(shown, protocol, title + " on validation" * (not board), folder / "leaderboard.png")
     if beside:
-        draw_latency(shown, title, folder / "latency.png")
+        scored = [
+            one.layout.scores(model, params.run.splits[0]) for one in (beside, params) for model in one.run.models
+        ]
+        latency = {row: value for place in scored for row, value in read_json(place / LATENCY).items()}
+        draw_latency(shown, latency, protocol, title, folder / "latency.png")
     return headline

@@ -23,8 +23,7 @@ from pedcast.errors import UserError
 from pedcast.inference.forecaster import Forecaster
 from pedcast.inference.predict import predict
 from pedcast.inference.track_forecasts import column_names
-from pedcast.models.folder import PORTABLE
-from pedcast.protocol import PATHS
+from pedcast.models.folder import CODE, PORTABLE, protocol_of, read_config
 
 SCRIPT = """\
 import sys
@@ -44,7 +43,8 @@ NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safeten
 
 class TrackModel(PythonModel):
     def load_context(self, context: Any) -> None:
-        self.forecaster = Forecaster.load(Path(context.artifacts["model"]))
+        # Whoever loads a pyfunc has chosen to run its code: MLflow has just run the script that is stored with it.
+        self.forecaster = Forecaster.load(Path(context.artifacts["model"]), trust_code=True)
 
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on type hints
         params = params or {}
@@ -53,7 +53,7 @@ class TrackModel(PythonModel):
             # As in a stream, a lone last row is a newcomer, and nobody is there to be asked whether it is a stray.
             at = params.get("at") or tracks.end
             forecasts = predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True))
-            return forecasts.table(params.get("paths", PATHS))
+            return forecasts.table(params.get("paths"))
         except UserError as error:
             raise MlflowException(str(error), BAD_REQUEST) from None
 
@@ -61,15 +61,16 @@ class TrackModel(PythonModel):
 def save_pyfunc(folder: Path, target: Path) -> None:
     """Write a pyfunc from code, with no pickle. It carries pedcast's source, so that it serves where that is absent."""
     inputs = Schema([ColSpec(AnyType(), "id"), *(ColSpec(AnyType(), name) for name in ("time", "x", "y"))])
+    paths = protocol_of(read_config(folder)).paths
     kinds = {"id": "string", "step": "long"}
-    outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time")])
-    given = (("at", "string", ""), ("site_memory", "boolean", True), ("paths", "long", PATHS))
+    outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time", paths)])
+    given = (("at", "string", ""), ("site_memory", "boolean", True), ("paths", "long", paths))
     options = ParamSchema([ParamSpec(*option) for option in given])
     with tempfile.TemporaryDirectory() as name:
         script, model, code = (Path(name, part) for part in ("track_model.py", "model", "carried"))
         script.write_text(SCRIPT)
         model.mkdir()
-        for file in PORTABLE:
+        for file in (*PORTABLE, *[CODE] * (folder / CODE).exists()):
             shutil.copyfile(folder / file, model / file)
         shutil.copytree(
             Path(__file__).parents[1], code / "pedcast", ignore=shutil.ignore_patterns("shipped", "cli", "__pycache__")

@@ -9,10 +9,11 @@ from torch import Tensor
 from pedcast.scenes.gaps import fill_gaps
 
 PAIRS_AT_ONCE = 50_000
+PER_PERSON = ("history", "seen", "position", "window", "kind")
 
 
 def ranges(start: Tensor, count: Tensor, total: int | None = None) -> Tensor:
-    """The concatenation of arange(start[i], start[i] + count[i]). Giving the total spares a GPU from being asked."""
+    """The concatenation of arange(start[i], start[i] + count[i]). Given the total, it needs no host sync."""
     shift = (start - (count.cumsum(0) - count)).repeat_interleave(count, output_size=total)
     return shift + torch.arange(len(shift), device=shift.device)
 
@@ -51,18 +52,38 @@ class Counts:
 
 @dataclass(frozen=True)
 class Batch:
-    """Lengths are in metres and, but for `position`, measured from the person's position at the forecast time.
+    """The N people in view in one or more windows, with no future.
 
-    `context` holds what only some models need, a row for each person:
-        others    (N, NEIGHBOURS + 1, OBSERVED, 2) the nearest people's histories, nearest first; NaN for nobody
-        recalled  (N, RECALLED, HORIZON + 2, 2) similar earlier walks, from a step before the match; NaN if unknown
-    and whatever a model adds in `prepare`. A last axis of size two marks vectors, which augmentation turns.
+    Lengths are in metres along the site's own axes. All but `position` are measured from the person's position at the
+    forecast time, so `history[:, -1]` is zero. In a last axis of size two, x comes first; augmentation rotates every
+    tensor that has one.
+
+    Args:
+        history: (N, observed, 2) positions, oldest first, with unseen steps filled in on straight lines.
+        seen: (N, observed) True where the person was seen.
+        position: (N, 2) where each is at the forecast time, in float64, which keeps map coordinates exact.
+        window: (N,) a label for each window. A window's people are in consecutive rows.
+        kind: (N,) each one's index in `pedcast.data.kinds.KINDS`; 0 is a pedestrian.
+        edges: The OVD graph, for a model whose `needs` has "edges".
+        context: Further inputs with a row for each person, by the model's `needs` and `prepare`. "neighbours" is
+            (N, 11, observed, 2): the nearest people's histories, nearest first, and NaN for nobody. "site_memory" is
+            (N, 12, horizon + 2, 2): similar earlier tracks from a step before their match, and NaN where unknown.
+        counts: Sizes that training knows in advance.
+
+    Example:
+        >>> import torch
+        >>> from pedcast.scenes.batch import observe
+        >>> walk = torch.arange(8.0, dtype=torch.float64)[None, :, None] * torch.tensor([0.5, 0.0])
+        >>> batch = observe(walk, window=torch.tensor([0]))
+        >>> batch.position.tolist(), batch.history[0, -2].tolist()
+        ([[3.5, 0.0]], [-0.5, 0.0])
     """
 
-    history: Tensor  # (N, OBSERVED, 2), with unseen steps filled in
-    seen: Tensor  # (N, OBSERVED)
-    position: Tensor  # (N, 2) float64, which keeps map coordinates exact
-    window: Tensor  # (N,) a label; each window's people lie together
+    history: Tensor
+    seen: Tensor
+    position: Tensor
+    window: Tensor
+    kind: Tensor
     edges: Edges | None = None
     context: dict[str, Tensor] = field(default_factory=dict)
     counts: Counts | None = None
@@ -74,15 +95,21 @@ class Batch:
         """The number of people in each window."""
         return self.window.unique_consecutive(return_counts=True)[1]
 
+    def window_index(self) -> Tensor:
+        """Each person's window (N,), numbered from 0."""
+        return (self.window.diff(prepend=self.window[:1]) != 0).cumsum(0)
+
     def window_sums(self, values: Tensor) -> Tensor:
         """For each person, the sum of the values (N, ...) over their window."""
-        index = (self.window.diff(prepend=self.window[:1]) != 0).cumsum(0)
+        index = self.window_index()
         return torch.zeros_like(values).index_add(0, index, values)[index]
 
     def adding(self, **context: Tensor) -> "Batch":
+        """A copy with further entries (N, ...) in `context`."""
         return replace(self, context=self.context | context)
 
     def without(self, name: str) -> "Batch":
+        """A copy without one entry of `context`."""
         return replace(self, context={key: tensor for key, tensor in self.context.items() if key != name})
 
     def take(self, rows: Tensor, counts: Counts | None = None) -> "Batch":
@@ -118,9 +145,8 @@ class Batch:
 
     def _map(self, change: Callable[[Tensor], Tensor], edges: Edges | None) -> "Batch":
         context = {name: change(tensor) for name, tensor in self.context.items()}
-        return Batch(
-            change(self.history), change(self.seen), change(self.position), change(self.window), edges, context
-        )
+        history, seen, position, window, kind = (change(getattr(self, name)) for name in PER_PERSON)
+        return Batch(history, seen, position, window, kind, edges, context)
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything under flat names, for storing and joining."""
@@ -130,10 +156,10 @@ class Batch:
 
     @staticmethod
     def from_tensors(tensors: dict[str, Tensor]) -> "Batch":
-        rest = dict(tensors)
-        history, seen, position, window = (rest.pop(name) for name in ("history", "seen", "position", "window"))
+        rest = {"kind": torch.zeros_like(tensors["window"], dtype=torch.int8)} | tensors
+        history, seen, position, window, kind = (rest.pop(name) for name in PER_PERSON)
         edges = Edges(*(rest.pop(f"edges.{f.name}") for f in fields(Edges))) if "edges.count" in rest else None
-        return Batch(history, seen, position, window, edges, rest)
+        return Batch(history, seen, position, window, kind, edges, rest)
 
 
 def join(batches: Sequence[Batch]) -> Batch:
@@ -144,9 +170,10 @@ def join(batches: Sequence[Batch]) -> Batch:
     return Batch.from_tensors(tensors | {"window": window})
 
 
-def observe(history: Tensor, window: Tensor) -> Batch:
-    """A batch from positions (N, OBSERVED, 2) in float64, NaN where unseen. Everyone is seen at least once."""
+def observe(history: Tensor, window: Tensor, kind: Tensor | None = None) -> Batch:
+    """A batch from positions (N, observed, 2) in float64, NaN where unseen. Everyone is seen at least once."""
     seen = ~history.isnan().any(-1)
     filled = fill_gaps(history, seen)
     position = filled[:, -1]
-    return Batch((filled - position[:, None]).float(), seen, position.contiguous(), window)
+    kind = torch.zeros_like(window, dtype=torch.int8) if kind is None else kind
+    return Batch((filled - position[:, None]).float(), seen, position.contiguous(), window, kind)

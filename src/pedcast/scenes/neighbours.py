@@ -10,12 +10,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pedcast.errors import UserError
-from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, shifted
 
 NEIGHBOURS = 10
 REACH = 30.0  # metres; nobody further away is a neighbour
-FEW = 80
+FEW = 80  # up to this many people, a distance matrix is used
 MAX_NEAR = 500  # people within a few metres of the average person, far above any real crowd
 
 
@@ -80,4 +79,4 @@ def with_neighbours(batch: Batch) -> Batch:
         for x in (batch.position, batch.history)
     )
     offset = (position.view(-1, NEIGHBOURS + 1, 2) - batch.position[:, None]).float()
-    return batch.adding(neighbours=shifted(history.view(-1, NEIGHBOURS + 1, OBSERVED, 2), offset))
+    return batch.adding(neighbours=shifted(history.view(-1, NEIGHBOURS + 1, *batch.history.shape[1:]), offset))

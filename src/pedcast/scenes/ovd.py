@@ -7,20 +7,35 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch, Edges
 from pedcast.scenes.neighbours import pairs_within
 from pedcast.utils.settings import Settings
 
-STANDING = 0.002  # metres per step; a smaller move gives no heading
+STANDING = 0.005  # m/s; a slower move gives no heading
 
 
 @dataclass(frozen=True)
 class OVDConfig(Settings):
-    radius: float = 2.0  # metres
-    overlap: float = 60.0  # degrees seen by both eyes, at full weight
-    sigma: float = 30.0  # degrees over which the weight fades beyond the overlap
-    view: float = 200.0  # degrees seen at all
+    """The field of view that the graph is built from: the `vision` block of params.yaml.
+
+    Args:
+        radius: Metres beyond which nobody is heeded.
+        overlap: Degrees seen by both eyes, at full weight.
+        sigma: Degrees over which the weight fades beyond the overlap.
+        view: Degrees seen at all.
+        falloff: How the weight falls with distance.
+
+    Example:
+        >>> import torch
+        >>> from pedcast import OVDConfig
+        >>> OVDConfig().weight(heading=torch.tensor([1.0, 0.0]), offset=torch.tensor([1.0, 0.0])).item()
+        0.5
+    """
+
+    radius: float = 2.0
+    overlap: float = 60.0
+    sigma: float = 30.0
+    view: float = 200.0
     falloff: Literal["linear", "quadratic", "exponential"] = "linear"
 
     def __post_init__(self) -> None:
@@ -43,26 +58,30 @@ class OVDConfig(Settings):
 
 
 def displacements(history: Tensor) -> Tensor:
-    """The move into each step of (N, OBSERVED, 2), zero at the first."""
+    """The move into each step of (N, observed, 2), zero at the first."""
     return history.diff(dim=1, prepend=history[:, :1])
 
 
-def headings(history: Tensor) -> Tensor:
-    """Each step's latest real move (N, OBSERVED, 2), or zero for someone who has not moved yet."""
+def headings(history: Tensor, interval: float) -> Tensor:
+    """Each step's latest real move (N, observed, 2), or zero for someone who has not moved yet."""
     moves = history.diff(dim=1)
     moves = torch.cat([moves[:, :1], moves], dim=1)  # the first step, having no move of its own, takes the next
-    moved = torch.hypot(*moves.unbind(-1)) > STANDING
-    latest = torch.where(moved, torch.arange(OBSERVED, device=history.device), 0).cummax(1).values
+    moved = torch.hypot(*moves.unbind(-1)) > STANDING * interval
+    latest = torch.where(moved, torch.arange(history.shape[1], device=history.device), 0).cummax(1).values
     return (moves * moved[..., None]).gather(1, latest[..., None].expand(-1, -1, 2))
 
 
-def ovd_edges(batch: Batch, vision: OVDConfig) -> Edges:
+def ovd_edges(batch: Batch, vision: OVDConfig, interval: float) -> Edges:
+    """The graph at each observed step. `interval` is the seconds between steps."""
+    observed = batch.history.shape[1]
     paths = batch.position[:, None] + batch.history
     step, first, second = pairs_within(paths, batch.window, vision.radius)
     step, observer, other = step.repeat(2), torch.cat([first, second]), torch.cat([second, first])
-    source, target = observer * OBSERVED + step, other * OBSERVED + step
+    source, target = observer * observed + step, other * observed + step
     points, seen = paths.flatten(0, 1), batch.seen.flatten()
-    weight = vision.weight(headings(batch.history).flatten(0, 1)[source], (points[target] - points[source]).float())
+    weight = vision.weight(
+        headings(batch.history, interval).flatten(0, 1)[source], (points[target] - points[source]).float()
+    )
     kept = ((weight > 0) & seen[source] & seen[target]).nonzero()[:, 0]
     kept = kept[(source[kept] * len(batch) + other[kept]).argsort()]
     count = observer[kept].bincount(minlength=len(batch))

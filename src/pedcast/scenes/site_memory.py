@@ -12,13 +12,14 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from pedcast.data.resample import TOLERANCE, Grid
-from pedcast.protocol import HORIZON
+from pedcast.protocol import Protocol
 
 RECALLED = 12  # walks recalled for each person, each from a different track
-CANDIDATES = 40  # nearest moments that they are picked from
-VELOCITY_WEIGHT = 6.0  # a difference of one metre per step counts as this many metres of distance
+CANDIDATES = 40  # nearest indexed positions that they are picked from
+VELOCITY_WEIGHT = 2.4  # a difference of 1 m/s counts as this many metres of distance
 REACH = 4.0  # in that measure, anything further is no match
-LEAD = 3  # steps that must follow a moment before it is worth recalling
+LEAD = 1.2  # seconds that must follow a position before it is worth recalling
+STANDING, STANDING_EVERY = 0.2075, 3.2  # m/s, below which a position is indexed only once in so many seconds
 CAPACITY = 65_536  # rows; about 2,000 crossings of a square
 # A large index is rebuilt when BLOCK rows have arrived, and a small one at each SLICE. The rest are searched directly.
 BLOCK, SLICE = 4096, 256
@@ -27,7 +28,7 @@ AT_ONCE = 1024  # people looked up together
 ROW = np.dtype(
     [
         *[("xy", "c16"), ("ready", "f8"), ("step", "i8"), ("track", "i8"), ("previous", "i8"), ("next", "i8")],
-        # The moment LEAD steps back, which this row makes worth recalling, and the row at which its walk starts.
+        # The position LEAD seconds back, which this row makes worth recalling, and the row at which its walk starts.
         *[("key", "V32"), ("start", "i8")],
     ],
     align=True,
@@ -39,11 +40,6 @@ def _complex(vectors: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(vectors, float).view(complex)[:, 0]
 
 
-def _key(position: np.ndarray, velocity: np.ndarray) -> np.ndarray:
-    """Points (N, 4) from complex positions and velocities."""
-    return np.stack([position, VELOCITY_WEIGHT * velocity], axis=1).view(float)
-
-
 def _oldest(end: int) -> int:
     """The oldest row in reach when the rows before `end` are known."""
     return max(end - end % BLOCK - CAPACITY, 0)
@@ -52,10 +48,10 @@ def _oldest(end: int) -> int:
 class SiteMemory:
     """The memory of one place. Rows are numbered from the first ever added, also once the oldest are forgotten."""
 
-    def __init__(self, forgotten: int = 0) -> None:
+    def __init__(self, protocol: Protocol, forgotten: int = 0) -> None:
         """`forgotten` rows came before the first that will be added, and are out of every look-up's reach."""
         self._log = self._room = np.empty(0, ROW)  # the room starts with the log, and has space for it to grow
-        self._forgotten = forgotten
+        self.protocol, self._forgotten = protocol, forgotten
         self._tips: dict[int, int] = {}  # each person's newest row
         self._indexes: dict[int, tuple[int, KDTree, np.ndarray]] = {}
 
@@ -91,7 +87,7 @@ class SiteMemory:
         rows.take(order, out=self._log[old:])
         linked = rows["previous"] != NONE
         self._log["next"][rows["previous"][linked] - self._forgotten] = number[linked]
-        self._mark_moments(old)
+        self._set_keys(old)
         return self
 
     def forget(self) -> "SiteMemory":
@@ -104,34 +100,41 @@ class SiteMemory:
         return self
 
     def recall(self, position: np.ndarray, velocity: np.ndarray, now: ArrayLike = np.inf) -> np.ndarray:
-        """Walks (N, RECALLED, HORIZON + 2, 2) as far as they were known at `now`, measured from each position.
+        """Walks (N, RECALLED, horizon + 2, 2) as far as they were known at `now`, measured from each position.
 
         Position and velocity are (N, 2), in metres and metres per step, and `now` is one time or one for each.
         Each walk starts a step before its match.
         """
-        walks = np.full((len(position), RECALLED, HORIZON + 2), complex(np.nan, np.nan), np.complex64)
+        walks = np.full((len(position), RECALLED, self.protocol.horizon + 2), complex(np.nan, np.nan), np.complex64)
         known = self._log["ready"].searchsorted(np.add(now, TOLERANCE), side="right")
         end, position = np.broadcast_to(self._forgotten + known, len(position)), _complex(position)
-        keys, changes = _key(position, _complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
+        keys, changes = self._key(position, _complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
         edges = sorted({*changes, *range(0, len(end), AT_ONCE), len(end)}) if len(self._log) else []
         for part in (slice(*pair) for pair in pairwise(edges)):
             rows = self._follow(self._nearest(keys[part], end[part]), end[part])
             np.copyto(walks[part], self._read("xy", rows) - position[part, None, None], where=rows != NONE)
         return walks[..., None].view(np.float32)
 
+    def _key(self, position: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+        """Points (N, 4) to search by, from complex positions and moves per step."""
+        return np.stack([position, round(VELOCITY_WEIGHT / self.protocol.step, 9) * velocity], axis=1).view(float)
+
+    def _steps(self, seconds: float) -> int:
+        return max(round(seconds / self.protocol.step), 1)
+
     def _nearest(self, keys: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """The first rows (N, CANDIDATES) of the closest moments' walks. The ends must all lie in one slice."""
+        """The first rows (N, CANDIDATES) of the closest matches' walks. The ends must all lie in one slice."""
         last = int(end.max())
         oldest, block, tail = _oldest(last), last - last % BLOCK, last - last % SLICE
         distances, starts = [], []
         for size, first, stop in ((BLOCK, oldest, block), (SLICE, block, tail)):
             if (index := self._indexes.get(size)) is None or index[0] != stop:
-                _, points, start = self._moments(oldest, first, stop)
+                _, points, start = self._indexed_rows(oldest, first, stop)
                 index = self._indexes[size] = stop, KDTree(points, 48, False, balanced_tree=False), start
             distance, found = index[1].query(keys, CANDIDATES, distance_upper_bound=REACH)
             distances.append(distance)
             starts.append(index[2][found])
-        row, points, start = self._moments(oldest, tail, last)
+        row, points, start = self._indexed_rows(oldest, tail, last)
         distance = cdist(keys, points)
         distance[(distance >= REACH) | (row >= end[:, None])] = np.inf
         distances.append(distance)
@@ -141,12 +144,12 @@ class SiteMemory:
         return np.take_along_axis(np.hstack(starts), closest, axis=1)
 
     def _follow(self, candidates: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """The rows (N, RECALLED, HORIZON + 2) of the first candidate from each track, up to each end."""
+        """The rows (N, RECALLED, horizon + 2) of the first candidate from each track, up to each end."""
         track = np.where(candidates == NONE, NONE, self._read("track", candidates)).astype(np.int32)
         repeated = (track[:, :, None] == track[:, None, :]).argmax(axis=2) < np.arange(CANDIDATES)
         best = repeated.argsort(axis=1, kind="stable")[:, :RECALLED]
         chain = [np.take_along_axis(np.where(repeated, NONE, candidates), best, axis=1)]
-        for _ in range(HORIZON + 1):
+        for _ in range(self.protocol.horizon + 1):
             following = self._read("next", chain[-1])
             chain.append(np.where((chain[-1] != NONE) & (following < end[:, None]), following, NONE))
         return np.stack(chain, axis=-1)
@@ -155,20 +158,21 @@ class SiteMemory:
         """A field of some rows. NONE and forgotten rows read as the oldest, for the caller to mask."""
         return self._log[name][np.maximum(rows - self._forgotten, 0)]
 
-    def _mark_moments(self, first: int) -> None:
+    def _set_keys(self, first: int) -> None:
         """Fill in the key and the start of the log's rows from `first` on."""
         new = self._log[first:]
         match = start = new["previous"]
-        for _ in range(LEAD):
+        for _ in range(min(self._steps(LEAD), self.protocol.horizon)):
             match, start = start, np.where(start >= self._forgotten, self._read("previous", start), NONE)
         position = self._read("xy", match)
         velocity = position - self._read("xy", start)
         # One person standing would otherwise fill everyone's candidates.
-        kept = (abs(velocity) > 0.083) | (self._read("step", match) % 8 == 0)
-        new["key"], new["start"] = _key(position, velocity).view("V32")[:, 0], np.where(kept, start, NONE)
+        kept = abs(velocity) > round(STANDING * self.protocol.step, 9)
+        kept |= self._read("step", match) % self._steps(STANDING_EVERY) == 0
+        new["key"], new["start"] = self._key(position, velocity).view("V32")[:, 0], np.where(kept, start, NONE)
 
-    def _moments(self, oldest: int, begin: int, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Those of the rows from begin to end that mark a moment, their keys, and their starts followed by NONE."""
+    def _indexed_rows(self, oldest: int, begin: int, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Those of the rows from begin to end that can be matched, their keys, and their starts followed by NONE."""
         rows = self._log[begin - self._forgotten : end - self._forgotten]
         kept = np.flatnonzero(rows["start"] >= oldest)
         return begin + kept, rows["key"][kept].view(float).reshape(-1, 4), np.append(rows["start"][kept], NONE)

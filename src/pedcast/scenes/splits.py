@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from pedcast.data.resample import TOLERANCE, Samples
-from pedcast.protocol import HORIZON, OBSERVED, STEP
 from pedcast.scenes.windows import Windows, join_windows
 
 
@@ -20,7 +19,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class SampleHashes:
-    """A mark for each sample used, which shows an overlap between two models' data however their files were named."""
+    """A hash of each sample used, which shows an overlap between two models' data however their files were named."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -35,24 +34,24 @@ class Split:
 
 
 def split_in_time(recordings: Sequence[Recording]) -> Split:
-    train, marks, early, samples = [], [], [], []
+    train, hashes, early, samples = [], [], [], []
     for recording in recordings:
         windows, boundary = recording.windows, recording.validation_from - TOLERANCE
         # A position between samples leans on the next one, so training stops at the last sample before the boundary.
         before = recording.samples.time < boundary
         last = recording.samples.time[before].max(initial=-np.inf) + TOLERANCE
-        train.append(windows.where(windows.time + HORIZON * STEP <= last))
-        marks.append(hash_samples(recording.samples))
+        train.append(windows.where(windows.time + windows.protocol.horizon_seconds <= last))
+        hashes.append(hash_samples(recording.samples))
         early.append(before)
         samples.append(recording.samples.between(-np.inf, last - TOLERANCE))
-    mark, is_early = np.concatenate(marks), np.concatenate(early)
-    used = SampleHashes(np.unique(mark[is_early]), np.unique(mark[~is_early]))
+    hashed, is_early = np.concatenate(hashes), np.concatenate(early)
+    used = SampleHashes(np.unique(hashed[is_early]), np.unique(hashed[~is_early]))
     return Split(join_windows(train), validation_part(recordings), used, samples)
 
 
 def validation_part(recordings: Iterable[Recording]) -> Windows:
     late = [
-        one.windows.where(one.windows.time - (OBSERVED - 1) * STEP >= one.validation_from - TOLERANCE)
+        one.windows.where(one.windows.time - one.windows.protocol.history_seconds >= one.validation_from - TOLERANCE)
         for one in recordings
     ]
     return join_windows(late).under("all")

@@ -1,7 +1,9 @@
 """Windows and recordings as safetensors files."""
 
 import hashlib
+import json
 from collections.abc import Collection
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import torch
@@ -10,6 +12,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from pedcast.data.resample import Samples
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.windows import LABELS, Need, Windows, drop_context
@@ -38,33 +41,43 @@ def data_hash(windows: Windows) -> str:
 
 
 def save_windows(windows: Windows, path: Path) -> None:
-    save_tensors(_flatten(windows), path)
+    save_tensors(_flatten(windows), path, _note(windows))
 
 
 def load_windows(path: Path) -> Windows:
-    return _unflatten(load_tensors(path)[0])
+    return _unflatten(*load_tensors(path))
 
 
 def save_recording(recording: Recording, path: Path) -> None:
     samples = {f"samples.{name}": torch.tensor(array) for name, array in vars(recording.samples).items()}
-    save_tensors(_flatten(recording.windows) | samples, path, repr(recording.validation_from))
+    save_tensors(
+        _flatten(recording.windows) | samples, path, _note(recording.windows, validation_from=recording.validation_from)
+    )
 
 
 def load_recording(path: Path, needs: Collection[Need]) -> Recording:
     """A stored recording, with only those of its graphs that are needed."""
     tensors, note = load_tensors(path, skip=tuple({"edges", "site_memory"} - set(needs)))
-    samples = Samples(*(tensors.pop(f"samples.{name}").numpy() for name in ("person", "time", "xy")))
-    return Recording(_unflatten(tensors), samples, float(note))
+    samples = Samples(*(tensors.pop(f"samples.{name}").numpy() for name in (f.name for f in fields(Samples))))
+    return Recording(_unflatten(tensors, note), samples, json.loads(note)["validation_from"])
 
 
 def _to_bytes(tensors: dict[str, Tensor], note: str | None = None) -> bytes:
     return save({name: x.cpu().contiguous() for name, x in tensors.items()}, None if note is None else {"note": note})
 
 
+def _note(windows: Windows, **more: float) -> str:
+    return json.dumps({"protocol": asdict(windows.protocol), "targets": windows.targets} | more)
+
+
 def _flatten(windows: Windows) -> dict[str, Tensor]:
-    return windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
+    tensors = windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
+    # Pedestrians alone are stored with no kinds, so that their data's hash is the same in every release.
+    return {name: tensor for name, tensor in tensors.items() if name != "kind" or tensor.any()}
 
 
-def _unflatten(tensors: dict[str, Tensor]) -> Windows:
-    labels = [tensors.pop(name) for name in LABELS]
-    return Windows(Batch.from_tensors(tensors), *labels)
+def _unflatten(tensors: dict[str, Tensor], note: str) -> Windows:
+    future, time, person, recording = (tensors.pop(name) for name in LABELS)
+    noted = json.loads(note or "{}")  # format 1 has no note
+    protocol, targets = Protocol(**noted.get("protocol", {})), tuple(noted.get("targets", Windows.targets))
+    return Windows(Batch.from_tensors(tensors), future, time, person, recording, protocol, targets)

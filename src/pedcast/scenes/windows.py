@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.kinds import PEDESTRIAN
 from pedcast.data.resample import TOLERANCE, Grid, Samples, resample
-from pedcast.protocol import HORIZON, OBSERVED, STEP
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, join, observe, ranges
 from pedcast.scenes.neighbours import with_neighbours
 from pedcast.scenes.ovd import OVDConfig, ovd_edges
@@ -23,28 +24,35 @@ LABELS = ("future", "time", "person", "recording")
 @dataclass(frozen=True)
 class Windows:
     batch: Batch
-    future: Tensor  # (N, HORIZON, 2) metres from the person's position; NaN once they have left
+    future: Tensor  # (N, horizon, 2) metres from the person's position; NaN once they have left
     time: Tensor  # (N,) of the forecast, in seconds
     person: Tensor  # (N,)
     recording: Tensor  # (N,) tells apart the recordings that were joined
+    protocol: Protocol
+    targets: tuple[int, ...] = (PEDESTRIAN,)  # the kinds that are forecast; the others are only context
 
     def __len__(self) -> int:
         return len(self.batch)
 
     @property
+    def is_target(self) -> Tensor:
+        """Mask (N,) of those whose kind is forecast."""
+        return torch.isin(self.batch.kind, torch.tensor(self.targets, dtype=torch.int8))
+
+    @property
     def scored(self) -> Tensor:
-        """Who is present at every observed and every future step."""
-        return self.batch.seen.all(1) & self.future[..., 0].isfinite().all(1)
+        """Mask (N,) of the targets who are present at every observed and every future step."""
+        return self.is_target & self.batch.seen.all(1) & self.future[..., 0].isfinite().all(1)
 
     def take(self, rows: Tensor) -> "Windows":
-        return Windows(self.batch.take(rows), *(getattr(self, name)[rows] for name in LABELS))
+        return replace(self, batch=self.batch.take(rows), **{name: getattr(self, name)[rows] for name in LABELS})
 
     def where(self, keep: Tensor) -> "Windows":
         return self.take(keep.nonzero()[:, 0])
 
     def usable(self, rule: Rule) -> Tensor:
-        """Whose future a rule lets training use: the scored, or anyone with a next step."""
-        return self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
+        """Mask (N,) of the people who are training targets under this window rule."""
+        return self.is_target & self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
 
     def under(self, rule: Rule) -> "Windows":
         """The windows with two scored people (standard), with one (all), or with anyone's next step (partial)."""
@@ -59,57 +67,64 @@ class Windows:
             yield self.take(ranges(first, size))
 
 
-def cut(grid: Grid, only_step: int | None = None) -> Windows:
+def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) -> Windows:
     """A window at every step, or at one, of everyone who was in view then, however short their track."""
+    observed, horizon = protocol.observed, protocol.horizon
     in_view = np.isfinite(grid.live[:, 0]) & (True if only_step is None else grid.step == only_step)
     now = np.flatnonzero(in_view)
     now = now[np.argsort(grid.step[now], kind="stable")]
-    time = grid.origin + grid.step[now] * STEP
+    time = grid.origin + grid.step[now] * grid.interval
 
-    rows = now[:, None] + np.arange(1 - OBSERVED, HORIZON + 1)
+    rows = now[:, None] + np.arange(1 - observed, horizon + 1)
     inside = (rows >= 0) & (rows < len(grid.step))
     rows = np.where(inside, rows, 0)
     inside &= grid.track[rows] == grid.track[now, None]
     positions = np.where(inside[..., None], grid.xy[rows], np.nan)
-    past = rows[:, :OBSERVED]
-    pending = inside[:, :OBSERVED] & (grid.ready[past] > time[:, None] + TOLERANCE)
-    positions[:, :OBSERVED][pending] = grid.live[past[pending]]
+    past = rows[:, :observed]
+    pending = inside[:, :observed] & (grid.ready[past] > time[:, None] + TOLERANCE)
+    positions[:, :observed][pending] = grid.live[past[pending]]
 
-    history, future = torch.from_numpy(positions).split([OBSERVED, HORIZON], dim=1)
-    batch = observe(history, torch.from_numpy(np.unique(grid.step[now], return_inverse=True)[1]))
+    history, future = torch.from_numpy(positions).split([observed, horizon], dim=1)
+    window = np.unique(grid.step[now], return_inverse=True)[1]
+    batch = observe(history, torch.from_numpy(window), torch.from_numpy(grid.kind[now]))
     person = torch.from_numpy(grid.person[now])
-    return Windows(batch, (future - batch.position[:, None]).float(), torch.from_numpy(time), person, person * 0)
+    future = (future - batch.position[:, None]).float()
+    return Windows(batch, future, torch.from_numpy(time), person, person * 0, protocol)
 
 
-def add_graphs(batch: Batch, needs: Collection[Need], vision: OVDConfig) -> Batch:
+def add_graphs(batch: Batch, needs: Collection[Need], vision: OVDConfig, protocol: Protocol) -> Batch:
     """Add the graphs that a model needs and the batch lacks."""
     if "edges" in needs and batch.edges is None:
-        batch = replace(batch, edges=ovd_edges(batch, vision))
+        batch = replace(batch, edges=ovd_edges(batch, vision, protocol.step))
     return with_neighbours(batch) if "neighbours" in needs and "neighbours" not in batch.context else batch
 
 
-def recall(batch: Batch, site: SiteMemory, time: Tensor | None = None) -> Batch:
+def add_site_memory(batch: Batch, site: SiteMemory, time: Tensor | None = None) -> Batch:
     """Add what the site's memory held at each person's time (N,); by default all of it."""
     now = np.inf if time is None else time.numpy()
     walks = site.recall(batch.position.numpy(), -batch.history[:, -2].numpy(), now)
     return batch.adding(site_memory=torch.from_numpy(walks))
 
 
-def windows_of(samples: Samples, needs: Collection[Need], vision: OVDConfig, rule: Rule | None = None) -> Windows:
+def windows_of(
+    samples: Samples, needs: Collection[Need], vision: OVDConfig, protocol: Protocol, rule: Rule | None = None
+) -> Windows:
     """A whole recording's windows, a step apart from its first sample, with the graphs and site memory needed."""
-    grid = resample(samples, samples.time.min())
-    windows = cut(grid).under(rule) if rule else cut(grid)
-    batch = add_graphs(windows.batch, needs, vision)
-    return replace(
-        windows, batch=recall(batch, SiteMemory().extend(grid), windows.time) if "site_memory" in needs else batch
-    )
+    grid = resample(samples, samples.time.min(), protocol.step)
+    windows = cut_windows(grid, protocol)
+    windows = windows.under(rule) if rule else windows
+    batch = add_graphs(windows.batch, needs, vision, protocol)
+    if "site_memory" in needs:
+        batch = add_site_memory(batch, SiteMemory(protocol).extend(grid), windows.time)
+    return replace(windows, batch=batch)
 
 
 def join_windows(parts: Sequence[Windows]) -> Windows:
     future, time, person = (torch.cat([getattr(part, name) for part in parts]) for name in LABELS[:3])
     counts = [int(part.recording.numpy().max(initial=0)) + 1 for part in parts]
     recording = torch.cat([part.recording + sum(counts[:index]) for index, part in enumerate(parts)])
-    return Windows(join([part.batch for part in parts]), future, time, person, recording)
+    batch = join([part.batch for part in parts])
+    return replace(parts[0], batch=batch, future=future, time=time, person=person, recording=recording)
 
 
 def drop_context(windows: Windows, keep: Collection[Need] = ()) -> Windows:

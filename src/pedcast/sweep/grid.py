@@ -83,7 +83,7 @@ def _variants(name: str, study: Study, splits: list[str], params: Params) -> lis
 
 def _overridden(params: Params, model: str, settings: list[tuple[str, Any]]) -> Params:
     # YAML anchors share one object between blocks, so everything is copied before it is changed.
-    blocks = deepcopy(vars(params.models[model]) | {"vision": params.vision})
+    blocks: dict[str, Any] = deepcopy(vars(params.models[model]) | {"vision": params.vision})
     for dotted, value in settings:
         if "." not in dotted or dotted.partition(".")[0] not in blocks:
             raise UserError(f"{dotted} is not a setting. Each starts with network., training. or vision.")

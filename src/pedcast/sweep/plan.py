@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pedcast.errors import UserError
-from pedcast.models import model_class
 from pedcast.models.folder import HISTORY
 from pedcast.models.saved import load_model
 from pedcast.pipeline.evaluate import scoring
@@ -18,7 +17,6 @@ from pedcast.scenes.windows import Need
 from pedcast.sweep.grid import Variant
 from pedcast.sweep.results import job_folder, job_scores
 from pedcast.sweep.work import Data, Files, Task, read_files
-from pedcast.training.code_hash import code_hashes
 from pedcast.training.job import Job, job_key
 from pedcast.utils.files import read_json, short_hash
 
@@ -40,9 +38,9 @@ class SplitFacts:
 
 
 def make_plan(params: Params, variants: Sequence[Variant]) -> Plan:
-    code = {model: code_hashes(model) for model in {variant.model for variant in variants}}
+    code = {variant.model: variant.jobs[0].code_hashes() for variant in variants}
     # Stored edges fit only the vision that they were built with, which the files do not record.
-    needs: set[Need] = {need for model in code for need in model_class(model).needs if need != "edges"}
+    needs: set[Need] = {need for one in variants for need in one.jobs[0].model_class.needs if need != "edges"}
     names = list(params.data.recordings)
     data = Data(dict(zip(names, recordings(params, names, needs), strict=True)))
     splits = {split: _facts(params, data, split) for split in {job.split for one in variants for job in one.jobs}}
@@ -84,10 +82,10 @@ def _trained(folder: Path, training: str | None = None) -> Files:
 
 def _effort(job: Job, facts: SplitFacts) -> float:
     """A rough rank of training time: the people passed through the network, weighted by its size."""
-    kind, settings = model_class(job.model), job.training
+    kind, settings = job.model_class, job.training
     people: float = facts.people * (1 + len(settings.augmentation.replay))
     if settings.steps_per_epoch:
         drawn = settings.steps_per_epoch * settings.batch_size
         people = drawn if kind.trains_on_people else drawn * facts.people / max(facts.windows, 1)
     # Small networks are bound by the cost of each call, so time grows more slowly than the weights.
-    return settings.epochs * people * kind(job.network, job.vision).size ** 0.5
+    return settings.epochs * people * kind(job.network, job.vision, job.protocol).size ** 0.5

@@ -13,7 +13,6 @@ import torch
 
 from pedcast.errors import UserError
 from pedcast.evaluation.metrics import Scoring, score_rows
-from pedcast.models import model_class
 from pedcast.models.folder import VALIDATION, fingerprint
 from pedcast.models.saved import load_model
 from pedcast.scenes.ovd import OVDConfig
@@ -79,7 +78,7 @@ def write_files(folder: Path, files: Files) -> None:
 
 
 def _train_and_score(task: Task, data: Data, folder: Path, checkpoints: Path | None) -> Outcome:
-    job, needs = task.job, model_class(task.job.model).needs
+    job, needs = task.job, task.job.model_class.needs
     split = split_in_time(data.take(task.trained_on, needs, job.vision))
     if task.trained:
         write_files(folder, task.trained)
@@ -99,5 +98,7 @@ def _train_and_score(task: Task, data: Data, folder: Path, checkpoints: Path | N
 @lru_cache(maxsize=32)
 def _with_edges(data: Data, name: str, vision: OVDConfig) -> Recording:
     recording = data.recordings[name]
-    windows = replace(recording.windows, batch=add_graphs(recording.windows.batch, ["edges"], vision))
+    windows = replace(
+        recording.windows, batch=add_graphs(recording.windows.batch, ["edges"], vision, recording.windows.protocol)
+    )
     return replace(recording, windows=windows)

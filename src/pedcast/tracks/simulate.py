@@ -11,7 +11,6 @@ import numpy as np
 
 from pedcast.data.resample import Samples
 from pedcast.errors import UserError
-from pedcast.protocol import STEP
 
 PLAZA = np.array([20.0, 14.0])  # metres
 DOORS = 5
@@ -61,10 +60,10 @@ def simulate_crowd(seed: int, seconds: float, people: int = 12, fps: float = 2.5
     return np.concatenate(rows)
 
 
-def simulated_samples(seed: int, seconds: float, people: int) -> Samples:
-    """The crowd at the model's step."""
-    rows = simulate_crowd(seed, seconds, people, fps=1 / STEP)
-    return Samples.sorted(rows[:, 1].astype(np.int64), rows[:, 0] * STEP, rows[:, 2:])
+def simulated_samples(seed: int, seconds: float, people: int, step: float) -> Samples:
+    """The crowd, sampled every `step` seconds."""
+    rows = simulate_crowd(seed, seconds, people, fps=1 / step)
+    return Samples.sorted(rows[:, 1].astype(np.int64), rows[:, 0] * step, rows[:, 2:])
 
 
 def _lay_out(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

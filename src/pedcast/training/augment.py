@@ -5,7 +5,6 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from pedcast.protocol import OBSERVED
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import fill_gaps
 from pedcast.training.settings import Augmentation
@@ -59,9 +58,10 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
     """Add a tracker's faults to the past: jitter, late starts and missed steps."""
     # Most trackers are far better than the worst, so small noise is the more likely.
     sigma = settings.jitter * _uniform(batch).square() * (_uniform(batch) < settings.jitter_share)
-    chance, steps = _uniform(batch, 1) / max(settings.hide_share, 1e-9), torch.arange(OBSERVED, device=sigma.device)
-    late = (chance < 0.5) & (steps < _uniform(batch, 1) * (OBSERVED - 1))
-    missed = (chance >= 0.5) & (chance < 1) & (_uniform(batch, OBSERVED) < 0.3)
+    observed = batch.seen.shape[1]
+    chance, steps = _uniform(batch, 1) / max(settings.hide_share, 1e-9), torch.arange(observed, device=sigma.device)
+    late = (chance < 0.5) & (steps < _uniform(batch, 1) * (observed - 1))
+    missed = (chance >= 0.5) & (chance < 1) & (_uniform(batch, observed) < 0.3)
     seen = batch.seen & ~late & ~missed
     seen = torch.where(seen.any(1, keepdim=True), seen, batch.seen)
     history = fill_gaps(batch.history + torch.randn_like(batch.history) * _per_row(sigma, 3), seen)

@@ -17,7 +17,7 @@ from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Split
 from pedcast.scenes.windows import Windows
 from pedcast.training.checkpoint import Progress, resume, save_checkpoint
-from pedcast.training.dataset import TrainingSet, only
+from pedcast.training.dataset import TrainingSet, mask_future
 from pedcast.training.schedule import Epochs, best_epoch, finished
 from pedcast.training.settings import Training
 from pedcast.training.steps import Steps
@@ -47,17 +47,18 @@ def train(
 ) -> Progress:
     """Train in place. Each rule's weights are calibrated, and the model is left on the CPU with `settings.keep`'s."""
     if not len(split.validation):
-        raise UserError("Nobody in the validation part is in view for 7.6 s on end. Set validation_from earlier.")
+        needed = f"{model.protocol.window_seconds:g} s on end"
+        raise UserError(f"Nobody in the validation part is in view for {needed}. Set validation_from earlier.")
     progress = Progress()
-    descends = bool(settings.epochs and list(model.parameters()))
-    if model.size and not (descends or model.fits or model.works_untrained):
+    has_epochs = bool(settings.epochs and list(model.parameters()))
+    if model.size and not (has_epochs or model.fits or model.works_untrained):
         raise UserError("The model has weights to learn, but no epochs. Set training.epochs in its parameters.")
-    if descends or model.fits:
+    if has_epochs or model.fits:
         examples = TrainingSet(model, split, settings, device)
         with torch.no_grad():
             model.to(device).fit(examples.batch, examples.future)
-    if descends:
-        validation = [_to(chunk, model, device) for chunk in split.validation.chunks(model.at_once)]
+    if has_epochs:
+        validation = [_validation_batch(chunk, model, device) for chunk in split.validation.chunks(model.at_once)]
         steps = Steps(model, examples)
         progress = resume(checkpoint, model, steps.optimisers)
         saved = time.monotonic()
@@ -103,11 +104,11 @@ def _epochs(settings: Training, done: Epochs, label: str) -> Iterator[int]:
             bar.update()
 
 
-def _to(chunk: Windows, model: Model, device: torch.device) -> tuple[Batch, Tensor, Tensor]:
+def _validation_batch(chunk: Windows, model: Model, device: torch.device) -> tuple[Batch, Tensor, Tensor]:
     """A prepared batch, the future of its scored people and their rows, on the device."""
     # A model with a site memory must also serve those who have none, so it is judged without.
     batch, scored = model.prepare(chunk.batch).without("site_memory"), chunk.scored
-    return batch.to(device), only(chunk.future, scored).to(device), scored.nonzero()[:, 0].to(device)
+    return batch.to(device), mask_future(chunk.future, scored).to(device), scored.nonzero()[:, 0].to(device)
 
 
 def _validate(model: Model, chunks: list[tuple[Batch, Tensor, Tensor]]) -> dict[str, float]:

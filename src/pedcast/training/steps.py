@@ -23,7 +23,7 @@ class Steps:
         self.recorded: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
 
     def epoch(self, done: Epochs) -> float:
-        """Take the steps of the epoch after those done, and give their mean loss."""
+        """Train for the epoch that follows those in `done`, and return its mean loss."""
         self.model.train()
         self.total.zero_()
         draws = self.examples.epoch()
@@ -38,19 +38,19 @@ class Steps:
         # Launching a step's hundreds of small kernels takes far longer than running them.
         usual_shape = counts is None and rows.shape[1] == self.settings.batch_size
         if not (self.device.type == "cuda" and self.model.recordable and usual_shape):
-            return self._descend(rows, counts)
+            return self._update(rows, counts)
         with torch.cuda.device(self.device):
             if self.recorded is None and may_record:
                 self.recorded = graph, given = torch.cuda.CUDAGraph(), rows.clone()
                 with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
-                    self._descend(given, None)
+                    self._update(given, None)
             if self.recorded is None:
-                return self._descend(rows, None)
+                return self._update(rows, None)
             graph, given = self.recorded
             given.copy_(rows)
             return graph.replay()
 
-    def _descend(self, rows: Tensor, counts: Counts | None) -> None:
+    def _update(self, rows: Tensor, counts: Counts | None) -> None:
         batch, future = self.examples.take(rows, counts)
         for part, loss_of in self.model.loss_groups():
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):

@@ -15,12 +15,11 @@ from pedcast.data.io.read import as_tracks
 from pedcast.data.resample import MAX_GAP, resample
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
-from pedcast.inference.forecast_time import LOOK_BACK, busiest_time, seconds_at, window_at
+from pedcast.inference.forecast_time import busiest_time, look_back, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site_memory import remember
 from pedcast.inference.writers import PICTURES, check_output
-from pedcast.protocol import HORIZON, STEP
-from pedcast.scenes.windows import cut
+from pedcast.scenes.windows import cut_windows
 from pedcast.utils.files import atomic
 from pedcast.viz.scene import METRES, Canvas, Snapshot, draw_field, draw_snapshot, frame_in_metres, legend_handles
 from pedcast.viz.style import save_figure
@@ -53,9 +52,10 @@ def plot(
         raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds}.")
     canvas = _canvas(tracks, image, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
-    end = busiest_time(tracks, number) if at is None else seconds_at(tracks, at)
+    step = forecaster.protocol.step
+    end = busiest_time(tracks, number, forecaster.protocol) if at is None else seconds_at(tracks, at, step)
     animated = output.suffix.lower() == ".gif"
-    times = end - STEP * np.arange(int(seconds / STEP + 1e-6) if animated else 0, -1, -1)
+    times = end - step * np.arange(int(seconds / step + 1e-6) if animated else 0, -1, -1)
     moments = {
         time: moment
         for time, moment in _moments(tracks, forecaster, times, site)
@@ -78,16 +78,19 @@ def plot(
         return
     first, *rest = map(_raster, figures)
     with atomic(output) as scratch:
-        first.save(scratch, save_all=True, append_images=rest, duration=int(500 * STEP), loop=0)
+        first.save(scratch, save_all=True, append_images=rest, duration=int(500 * step), loop=0)
 
 
 def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bool) -> Iterator[tuple[float, Snapshot]]:
-    samples = tracks.samples()
-    memory = remember(samples, times[0], times[-1]) if site and forecaster.uses_site else None
-    samples = samples.between(times[0] - LOOK_BACK, times[-1] + HORIZON * STEP + MAX_GAP)
+    samples, protocol = tracks.samples(), forecaster.protocol
+    before, after = look_back(protocol), protocol.horizon_seconds + MAX_GAP
+    memory = remember(samples, times[0], times[-1], protocol) if site and forecaster.uses_site else None
+    samples = samples.between(times[0] - before, times[-1] + after)
     for time in times:
-        window = window_at(samples, time)
-        later = cut(resample(samples.between(time - LOOK_BACK, time + HORIZON * STEP + MAX_GAP), time), only_step=0)
+        window = window_at(samples, time, protocol)
+        later = cut_windows(
+            resample(samples.between(time - before, time + after), time, protocol.step), protocol, only_step=0
+        )
         future = (later.batch.position[:, None] + later.future).numpy()
         yield (
             time,
@@ -140,9 +143,9 @@ def _figure(
         draw_snapshot(axes, moment, bounds, canvas)
         handles = legend_handles()[: 4 + bool(np.isfinite(moment.future).any())]
         figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)
-        subject = f"{forecaster.name}: the next {HORIZON * STEP:g} s"
+        subject = f"{forecaster.name}: the next {forecaster.protocol.horizon_seconds:g} s"
     else:
-        draw_field(axes, moment, row, vision, canvas)
+        draw_field(axes, moment, row, forecaster.model, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
     if canvas.image is not None:
         axes.imshow(canvas.image, alpha=0.75, zorder=0)

@@ -14,9 +14,9 @@ from scipy.ndimage import map_coordinates
 
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.inference.forecast import Forecast
-from pedcast.protocol import HORIZON
+from pedcast.models.base import Model
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.ovd import OVDConfig, headings, ovd_edges
+from pedcast.scenes.ovd import headings, ovd_edges
 from pedcast.viz.style import INK, colour, tidy
 
 LIKELY = 6  # paths drawn for each person
@@ -41,7 +41,7 @@ METRES = Canvas()
 class Snapshot:
     batch: Batch  # one window
     forecast: Forecast
-    future: np.ndarray  # (N, HORIZON, 2) metres, NaN where unknown
+    future: np.ndarray  # (N, horizon, 2) metres, NaN where unknown
     person: np.ndarray  # (N,) picks each one's colour
 
     @property
@@ -80,11 +80,12 @@ def draw_snapshot(axes: Axes, moment: Snapshot, bounds: np.ndarray, canvas: Canv
     axes.scatter(x, y, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
 
 
-def draw_field(axes: Axes, moment: Snapshot, row: int, vision: OVDConfig, canvas: Canvas = METRES) -> None:
+def draw_field(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Canvas = METRES) -> None:
     """One person's OVD weight over the ground, with the edges to those whom they heed."""
     batch, centre = moment.batch, moment.batch.position[row].numpy()
+    vision, step = model.vision, model.protocol.step
     offsets = np.stack(np.meshgrid(*[np.linspace(-vision.radius, vision.radius, 201)] * 2), axis=-1)
-    weight = vision.weight(headings(batch.history)[row, -1], torch.tensor(offsets, dtype=torch.float32)).numpy()
+    weight = vision.weight(headings(batch.history, step)[row, -1], torch.tensor(offsets, dtype=torch.float32)).numpy()
     tint = to_rgb(colour(moment.person[row]))
     _shade(axes, centre + offsets, np.dstack([np.full((*weight.shape, 3), tint), 0.85 * weight**0.7]), canvas)
     axes.plot(*canvas(centre + vision.radius * _circle()).T, color="#999999", linewidth=0.8, linestyle=":")
@@ -92,7 +93,7 @@ def draw_field(axes: Axes, moment: Snapshot, row: int, vision: OVDConfig, canvas
     colours = [colour(person) for person in moment.person]
     x, y = canvas(batch.position.numpy()).T
     axes.scatter(x, y, s=80, c=colours, edgecolors="white", zorder=5)
-    own = ovd_edges(batch, vision).take(torch.tensor([row]))
+    own = ovd_edges(batch, vision, step).take(torch.tensor([row]))
     latest = own.step == batch.history.shape[1] - 1
     for offset, strength in zip(own.offset[latest].tolist(), own.weight[latest].tolist(), strict=True):
         start, end = canvas(centre), canvas(batch.position[row + offset].numpy())
@@ -108,7 +109,7 @@ def density(
     cell = np.ptp(bounds, axis=0).max() / 420
     x, y = (np.arange(low, high, cell) for low, high in bounds.T)
     ink, cover = np.zeros((len(y), len(x), 3), np.float32), np.zeros((len(y), len(x)), np.float32)
-    share = np.arange(1, 2 * HORIZON + 1) / (2 * HORIZON)
+    share = np.linspace(0, 1, 2 * forecast.best.shape[1] + 1)[1:]
     for start, paths, chance, tint in zip(now, forecast.paths, forecast.probabilities, colours, strict=True):
         before = np.concatenate([np.broadcast_to(start, paths[:, :1].shape), paths[:, :-1]], axis=1)
         points = np.stack([(before + paths) / 2, paths], axis=2).reshape(-1, 2)

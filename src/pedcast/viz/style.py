@@ -12,8 +12,8 @@ COLOURS = ("#0077BB", "#EE7733", "#009988", "#CC3311", "#AA4499", "#33BBEE", "#9
 INK = "#222222"
 
 
-def colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
+def colour(index: int, palette: tuple[str, ...] = COLOURS) -> str:
+    return palette[index % len(palette)]
 
 
 def tidy(axes: Axes) -> None:

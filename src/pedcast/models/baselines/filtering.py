@@ -8,15 +8,17 @@ import math
 import torch
 from torch import Tensor, nn
 
-STEADY = torch.kron(torch.tensor([[1.0, 1], [0, 1]]), torch.eye(2))
-SHAKE = torch.kron(torch.tensor([[1 / 3, 1 / 2], [1 / 2, 1]]), torch.eye(2))  # from white acceleration of unit strength
-VAGUE = (100.0, 0.15)  # variances of position and velocity before anything is seen
+CONSTANT_VELOCITY = torch.kron(torch.tensor([[1.0, 1], [0, 1]]), torch.eye(2))
+PROCESS_NOISE = torch.kron(
+    torch.tensor([[1 / 3, 1 / 2], [1 / 2, 1]]), torch.eye(2)
+)  # from white acceleration of unit strength
+PRIOR = (100.0, 0.9375)  # variances of position (m²) and velocity (m²/s²) before anything is seen
 
 
-def vague(history: Tensor) -> tuple[Tensor, Tensor]:
+def prior(history: Tensor, step: float) -> tuple[Tensor, Tensor]:
     """The state before the first step, in float64: the first updates cancel most of its digits."""
     mean = nn.functional.pad(history[:, 0].double(), (0, 2))
-    variance = torch.where(torch.arange(4, device=mean.device) < 2, *VAGUE).double()
+    variance = torch.where(torch.arange(4, device=mean.device) < 2, PRIOR[0], PRIOR[1] * step**2).double()
     return mean, variance.diag_embed().expand(len(mean), 4, 4)
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import personal_noise
-from pedcast.protocol import HORIZON, OBSERVED, PATHS
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
@@ -35,15 +35,15 @@ class GaussianProcess(Model):
 
     trains_on_people = recordable = works_untrained = True
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         values = [network.offset, network.slope, network.bend, network.length, network.noise]
         self.log_values = nn.Parameter(torch.tensor(values).log())
 
     def kernel(self) -> Tensor:
         """The covariance of a track's positions at all the observed and future steps."""
         offset, slope, bend, length, noise = self.log_values.double().exp()
-        time = torch.arange(1 - OBSERVED, HORIZON + 1, device=noise.device)
+        time = torch.arange(1 - self.protocol.observed, self.protocol.horizon + 1, device=noise.device)
         apart = (time[:, None] - time).abs() * (math.sqrt(3) / length)
         smooth = bend**2 * (1 + apart) * (-apart).exp()
         return offset**2 + slope**2 * time[:, None] * time + smooth + (noise**2 + 1e-8) * (time[:, None] == time)
@@ -60,17 +60,16 @@ class GaussianProcess(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         # The posterior depends on which steps were seen and not on where, so it is solved once for each pattern.
-        bits = 2 ** torch.arange(OBSERVED, device=batch.seen.device)
-        patterns, pattern = (batch.seen * bits).sum(1).unique(return_inverse=True)
-        seen, kernel = patterns[:, None] & bits > 0, self.kernel()
-        past = kernel[:OBSERVED, :OBSERVED] * seen[:, None] * seen[..., None] + (~seen).diag_embed()
-        across = kernel[:OBSERVED, OBSERVED:] * seen[..., None]
+        (seen, pattern), kernel = batch.seen.unique(dim=0, return_inverse=True), self.kernel()
+        observed, horizon, paths = self.protocol.observed, self.protocol.horizon, self.protocol.paths
+        past = kernel[:observed, :observed] * seen[:, None] * seen[..., None] + (~seen).diag_embed()
+        across = kernel[:observed, observed:] * seen[..., None]
         weights = torch.linalg.solve(past, across).mT
-        covariance = kernel[OBSERVED:, OBSERVED:] - weights @ across
+        covariance = kernel[observed:, observed:] - weights @ across
 
         best = weights.float()[pattern] @ batch.history
-        noise = personal_noise(batch.history, self.network.sampling_seed, 2, HORIZON).flatten(1, 2)
-        scatter = (noise @ torch.linalg.cholesky(covariance).mT.float()[pattern]).unflatten(1, (PATHS, 2)).mT
+        noise = personal_noise(batch.history, self.network.sampling_seed, paths, 2, horizon).flatten(1, 2)
+        scatter = (noise @ torch.linalg.cholesky(covariance).mT.float()[pattern]).unflatten(1, (paths, 2)).mT
         variance = covariance.diagonal(dim1=1, dim2=2).float()[pattern]
         spread = torch.stack([variance, 0 * variance, variance], dim=-1)
-        return Prediction(best[:, None] + scatter, best.new_full((len(batch), PATHS), 1 / PATHS), best, spread)
+        return Prediction.from_samples(best[:, None] + scatter, best, spread=spread)

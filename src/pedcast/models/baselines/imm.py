@@ -1,7 +1,7 @@
 """Interacting multiple models (Blom and Bar-Shalom 1988): a Kalman filter each for walking on, two turns and standing.
 
 The noise levels and the chances of switching are fitted by the likelihood of the future. The best path is the modes'
-weighted mean, and each of the 20 paths draws a sequence of modes and their noise.
+weighted mean, and each path draws a sequence of modes and their noise.
 """
 
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.baselines.filtering import SHAKE, STEADY, advance, innovate, root, update, vague
+from pedcast.models.baselines.filtering import CONSTANT_VELOCITY, PROCESS_NOISE, advance, innovate, prior, root, update
 from pedcast.models.noise import personal_noise
-from pedcast.protocol import HORIZON, OBSERVED, STEP
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
@@ -22,7 +22,7 @@ MODES = ("straight", "left", "right", "standing")
 
 def turning(angle: float) -> Tensor:
     """The dynamics of a steady turn by `angle` radians a step."""
-    rates = STEADY - torch.eye(4)
+    rates = CONSTANT_VELOCITY - torch.eye(4)
     rates[2, 3], rates[3, 2] = -angle, angle
     return rates.matrix_exp()
 
@@ -46,25 +46,27 @@ class IMM(Model):
 
     trains_on_people = recordable = works_untrained = True
     dynamics: Tensor
-    shake: Tensor
+    process_noise: Tensor
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         self.log_noise = nn.Parameter(torch.tensor([network.process] * len(MODES) + [network.measurement]).log())
         switch = torch.full((len(MODES), len(MODES)), (1 - network.stay) / (len(MODES) - 1) + 1e-9)
         self.switching = nn.Parameter(switch.fill_diagonal_(network.stay).log())
-        angle, standing = network.turn * STEP, torch.diag(torch.tensor([1.0, 1, 0, 0]))
-        dynamics = torch.stack([STEADY, turning(angle), turning(-angle), standing])
+        angle, standing = network.turn * protocol.step, torch.diag(torch.tensor([1.0, 1, 0, 0]))
+        dynamics = torch.stack([CONSTANT_VELOCITY, turning(angle), turning(-angle), standing])
         self.register_buffer("dynamics", dynamics.double(), persistent=False)
-        self.register_buffer("shake", SHAKE.double(), persistent=False)
+        self.register_buffer("process_noise", PROCESS_NOISE.double(), persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """Each mode's chance, mean and covariance, now and at each step ahead: (N, 1 + HORIZON, modes, ...)."""
+        """Each mode's chance, mean and covariance, now and at each step ahead: (N, 1 + horizon, modes, ...)."""
         variance, switching = (2 * self.log_noise.double()).exp(), self.switching.double().softmax(1)
-        noise, states = variance[:-1, None, None] * self.shake, []
-        mean, covariance = (x[:, None].expand(-1, len(MODES), *x.shape[1:]) for x in vague(batch.history))
+        noise, states = variance[:-1, None, None] * self.process_noise, []
+        mean, covariance = (
+            x[:, None].expand(-1, len(MODES), *x.shape[1:]) for x in prior(batch.history, self.protocol.step)
+        )
         chance = torch.full_like(mean[..., 0], 1 / len(MODES))
-        for step in range(OBSERVED + HORIZON):
+        for step in range(self.protocol.observed + self.protocol.horizon):
             # Each filter restarts from a mix of all, by how likely it is that its mode came from theirs.
             joint = switching.T * chance[:, None] + 1e-30
             chance = joint.sum(-1)
@@ -72,13 +74,15 @@ class IMM(Model):
             mean, square = ((joint / chance[..., None]) @ torch.cat([mean, square], dim=-1)).split([4, 16], dim=-1)
             covariance = square.unflatten(2, (4, 4)) - mean[..., None] * mean[..., None, :]
             mean, covariance = advance(mean, covariance, self.dynamics, noise)
-            if step < OBSERVED:
+            if step < self.protocol.observed:
                 seen = batch.seen[:, step, None]
                 error, precision, density = innovate(mean, covariance, batch.history[:, step, None], variance[-1])
                 mean, covariance = update(mean, covariance, error, precision, seen)
                 chance = (chance.log() + density * seen).softmax(1)
             states.append((chance, mean, covariance))
-        chance, mean, covariance = (torch.stack(part, dim=1) for part in zip(*states[OBSERVED - 1 :], strict=True))
+        chance, mean, covariance = (
+            torch.stack(part, dim=1) for part in zip(*states[self.protocol.observed - 1 :], strict=True)
+        )
         return chance, mean, covariance
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
@@ -88,14 +92,21 @@ class IMM(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         chance, mean, covariance = self(batch)
-        start, *kicks = personal_noise(batch.history, self.network.sampling_seed, 1 + HORIZON, 5).unbind(2)
+        start, *kicks = personal_noise(
+            batch.history, self.network.sampling_seed, self.protocol.paths, 1 + self.protocol.horizon, 5
+        ).unbind(2)
         rows, mode = torch.arange(len(batch), device=start.device)[:, None], pick(chance[:, :1], start[..., 4])
         state = mean[rows, 0, mode].float() + (root(covariance[:, 0])[rows, mode] * start[..., None, :4]).sum(-1)
-        switching, dynamics, shake, paths = self.switching.softmax(1), self.dynamics.float(), root(self.shake).T, []
+        switching, dynamics, process_noise, paths = (
+            self.switching.softmax(1),
+            self.dynamics.float(),
+            root(self.process_noise).T,
+            [],
+        )
         for kick in kicks:
             mode = pick(switching[mode], kick[..., 4])
             state = (dynamics[mode] * state[..., None, :]).sum(-1)
-            state = state + kick[..., :4] @ shake * self.log_noise.exp()[mode, None]
+            state = state + kick[..., :4] @ process_noise * self.log_noise.exp()[mode, None]
             paths.append(state[..., :2])
         best = (chance[..., None] * mean[..., :2]).sum(2)[:, 1:]
         return Prediction.from_samples(torch.stack(paths, dim=2), best.float())

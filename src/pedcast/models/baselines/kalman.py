@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.baselines.filtering import SHAKE, STEADY, advance, innovate, root, update, vague
+from pedcast.models.baselines.filtering import CONSTANT_VELOCITY, PROCESS_NOISE, advance, innovate, prior, root, update
 from pedcast.models.noise import personal_noise
-from pedcast.protocol import HORIZON, OBSERVED, PATHS
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
@@ -33,23 +33,23 @@ class Kalman(Model):
 
     trains_on_people = recordable = works_untrained = True
     dynamics: Tensor
-    shake: Tensor
+    process_noise: Tensor
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         self.log_noise = nn.Parameter(torch.tensor([network.process, network.measurement]).log())
-        self.register_buffer("dynamics", STEADY.double(), persistent=False)
-        self.register_buffer("shake", SHAKE.double(), persistent=False)
+        self.register_buffer("dynamics", CONSTANT_VELOCITY.double(), persistent=False)
+        self.register_buffer("process_noise", PROCESS_NOISE.double(), persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The state now and at each step ahead: (N, 1 + HORIZON, ...)."""
+        """The state now and at each step ahead: (N, 1 + horizon, ...)."""
         process, measurement = (2 * self.log_noise.double()).exp()
-        states, noise = [vague(batch.history)], process * self.shake
-        for step in range(OBSERVED):
+        states, noise = [prior(batch.history, self.protocol.step)], process * self.process_noise
+        for step in range(self.protocol.observed):
             state = advance(*states[0], self.dynamics, noise)
             error, precision, _ = innovate(*state, batch.history[:, step], measurement)
             states[0] = update(*state, error, precision, batch.seen[:, step])
-        for _ in range(HORIZON):
+        for _ in range(self.protocol.horizon):
             states.append(advance(*states[-1], self.dynamics, noise))
         mean, covariance = (torch.stack(part, dim=1) for part in zip(*states, strict=True))
         return mean, covariance
@@ -61,11 +61,14 @@ class Kalman(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         mean, covariance = self(batch)
-        start, *kicks = personal_noise(batch.history, self.network.sampling_seed, 1 + HORIZON, 4).unbind(2)
+        start, *kicks = personal_noise(
+            batch.history, self.network.sampling_seed, self.protocol.paths, 1 + self.protocol.horizon, 4
+        ).unbind(2)
         state, paths = mean[:, :1].float() + start @ root(covariance[:, 0]).mT, []
-        dynamics, shake = self.dynamics.T.float(), root(self.shake).T * self.log_noise[0].exp()
+        dynamics, process_noise = self.dynamics.T.float(), root(self.process_noise).T * self.log_noise[0].exp()
         for kick in kicks:
-            state = state @ dynamics + kick @ shake
+            state = state @ dynamics + kick @ process_noise
             paths.append(state[..., :2])
-        even = state.new_full((len(batch), PATHS), 1 / PATHS)
-        return Prediction(torch.stack(paths, dim=2), even, mean[:, 1:, :2].float(), spread_of(covariance[:, 1:]))
+        return Prediction.from_samples(
+            torch.stack(paths, dim=2), mean[:, 1:, :2].float(), spread=spread_of(covariance[:, 1:])
+        )

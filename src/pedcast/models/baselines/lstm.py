@@ -1,6 +1,6 @@
 """An LSTM for each person alone, from each move to a bivariate Gaussian for the next (Graves 2013; Alahi et al. 2016).
 
-It trains on the true moves. A forecast feeds its own back: the means for the best path, and draws for the 20.
+It trains on the true moves. A forecast feeds its own back: the means for the best path, and draws for the others.
 """
 
 import math
@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from pedcast.models.base import Model, Prediction
 from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
 from pedcast.models.noise import personal_noise
-from pedcast.protocol import HORIZON, OBSERVED, PATHS
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
@@ -35,8 +35,8 @@ class LSTM(Model):
     trains_on_people = recordable = True
     at_once = 128
 
-    def __init__(self, network: Network, vision: OVDConfig, extra_inputs: int = 0) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol, extra_inputs: int = 0) -> None:
+        super().__init__(network, vision, protocol)
         self.embed = nn.Sequential(nn.Linear(2, network.embedding), nn.ReLU())
         self.cell = nn.LSTMCell(network.embedding + extra_inputs, network.hidden)
         self.head = nn.Linear(network.hidden, CHANNELS)
@@ -65,17 +65,18 @@ class LSTM(Model):
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         there = torch.cat([batch.seen, ~future[:, :-1, 0].isnan()], dim=1)
         gaussians, _ = self.read(batch, torch.cat([batch.history, future[:, :-1]], dim=1), there)
-        return nll(torch.cat(gaussians[OBSERVED - 2 :], dim=2), moves_of(future))
+        return nll(torch.cat(gaussians[self.protocol.observed - 2 :], dim=2), moves_of(future))
 
     def forecast(self, batch: Batch) -> Prediction:
         (*_, gaussian), (hidden, cell) = self.read(batch, batch.history, batch.seen)
-        state = hidden.repeat(1, PATHS + 1, 1), cell.repeat(1, PATHS + 1, 1)
-        noise = F.pad(personal_noise(batch.history, self.network.sampling_seed, HORIZON, 2), (0, 0, 0, 0, 0, 1))
+        count, horizon = self.protocol.paths, self.protocol.horizon
+        state = hidden.repeat(1, count + 1, 1), cell.repeat(1, count + 1, 1)
+        noise = F.pad(personal_noise(batch.history, self.network.sampling_seed, count, horizon, 2), (0, 0, 0, 0, 0, 1))
         places = [batch.history[:, -1:]]
-        for step in range(HORIZON):
+        for step in range(horizon):
             move = torch.stack(draw(gaussian, *noise[:, :, step].unbind(-1)), dim=-1)
             places.append(places[-1] + move)
-            if step < HORIZON - 1:
+            if step < horizon - 1:
                 gaussian, state = self.step(batch, places[-1], move, state)
         paths = torch.stack(places[1:], dim=2)
-        return Prediction.from_samples(paths[:, :PATHS], paths[:, PATHS])
+        return Prediction.from_samples(paths[:, :count], paths[:, count])

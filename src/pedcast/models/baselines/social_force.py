@@ -2,31 +2,33 @@
 
 Each wants to keep their recent speed, towards where it would take them; the true goal would leak the future. The push
 is the gradient of an exponential potential on an ellipse that stretches along the other's step, halved from behind.
-Its strength and range and the relaxation time are fitted through the simulation. That gives one future, so the 20
+Its strength and range and the relaxation time are fitted through the simulation. That gives one future, so the other
 paths are turned copies of it, as for constant velocity. Vectors are (2, ...), in metres and seconds.
 """
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
+from pedcast.errors import UserError
+from pedcast.models import vectors
 from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import turned
-from pedcast.protocol import HORIZON, OBSERVED, STEP
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
 
-TICKS = 4  # integration steps to a model step
+TICK = 0.1  # seconds in an integration step, about
 SEARCH = 3.0  # metres; the push from further off is taken as none
 TOP_SPEED = 1.3  # times the wanted one
 
 
-def length(vectors: Tensor) -> Tensor:
-    return (vectors.square().sum(0) + 1e-6).sqrt()
+length = partial(vectors.length, softening=1e-6)
 
 
 def push(offset: Tensor, stride: Tensor, strength: Tensor, reach: Tensor) -> Tensor:
@@ -49,31 +51,33 @@ class SocialForce(Model):
         sampling_seed: int = 0
 
         def __post_init__(self) -> None:
-            self.require(positive="strength reach relaxation view")
-            if not 0 < self.steps < OBSERVED:
-                raise ValueError(f"steps must be from 1 to {OBSERVED - 1}, not {self.steps}")
+            self.require(positive="strength reach relaxation view steps")
 
     works_untrained = True
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
+        if network.steps >= protocol.observed:
+            raise UserError(f"network.steps must be from 1 to {protocol.observed - 1}, not {network.steps}.")
         self.log_values = nn.Parameter(torch.tensor([network.strength, network.reach, network.relaxation]).log())
 
     def forward(self, batch: Batch) -> Tensor:
-        """Everyone's path (N, HORIZON, 2), simulated together."""
+        """Everyone's path (N, horizon, 2), simulated together."""
         strength, reach, relaxation = self.log_values.exp()
-        tick, behind = STEP / TICKS, math.cos(math.radians(self.network.view / 2))
-        velocity = batch.history[:, -1 - self.network.steps].T.contiguous() / (-self.network.steps * STEP)
+        step, horizon = self.protocol.step, self.protocol.horizon
+        ticks = max(round(step / TICK), 1)
+        tick, behind = step / ticks, math.cos(math.radians(self.network.view / 2))
+        velocity = batch.history[:, -1 - self.network.steps].T.contiguous() / (-self.network.steps * step)
         # The goal lies a little beyond the horizon, so that nobody arrives and turns round.
-        speed, goal, place, path = length(velocity), velocity * (1.5 * HORIZON * STEP), 0 * velocity, []
-        for _ in range(HORIZON):
+        speed, goal, place, path = length(velocity), velocity * (1.5 * horizon * step), 0 * velocity, []
+        for _ in range(horizon):
             _, first, second = pairs_within((batch.position + place.T.detach())[:, None], batch.window, SEARCH)
             own, other = torch.cat([first, second]), torch.cat([second, first])
             apart = (batch.position[own] - batch.position[other]).T.float().contiguous()
-            for _ in range(TICKS):
+            for _ in range(ticks):
                 heading = (goal - place) / length(goal - place)
                 offset = apart + place.index_select(1, own) - place.index_select(1, other)
-                force = push(offset, (heading * (length(velocity) * STEP)).index_select(1, other), strength, reach)
+                force = push(offset, (heading * (length(velocity) * step)).index_select(1, other), strength, reach)
                 with torch.no_grad():
                     hidden = -(heading.index_select(1, own) * force).sum(0) < behind * length(force)
                 pushed = torch.zeros_like(place).index_add(1, own, force * (1 - 0.5 * hidden))
@@ -89,4 +93,5 @@ class SocialForce(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         best = self(batch)
-        return Prediction.from_samples(turned(best, batch.history, self.network.sampling_seed, self.network.turn), best)
+        paths = turned(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
+        return Prediction.from_samples(paths, best)

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from pedcast.models.base import LossGroup
 from pedcast.models.baselines.variety import Decoder, Variety, VarietyModel
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 
@@ -60,8 +61,8 @@ class SocialGAN(VarietyModel):
 
     network: Network
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         hidden = network.hidden
         self.generator = nn.ModuleDict(
             {
@@ -70,7 +71,7 @@ class SocialGAN(VarietyModel):
                 "start": nn.Sequential(
                     nn.Linear(2 * hidden, WIDTH), nn.ReLU(), nn.Linear(WIDTH, hidden - network.noise), nn.ReLU()
                 ),
-                "decode": Decoder(hidden, EMBEDDING),
+                "decode": Decoder(hidden, protocol.horizon, EMBEDDING),
             }
         )
         self.discriminator = nn.Sequential(Encoder(WIDTH), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1))
@@ -86,7 +87,7 @@ class SocialGAN(VarietyModel):
         return [*[(self.discriminator, self.critic_loss)] * self.network.critic_steps, (self.generator, self.loss)]
 
     def tracks(self, batch: Batch, future: Tensor, code: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """True and generated tracks (people, 20, 2), and weights (people, 1) that average over the whole true ones."""
+        """True and generated tracks (N, steps, 2), and weights (N, 1) that average over the complete true ones."""
         rows = batch.targets(future)
         history, future = batch.history[rows], future[rows]
         made, whole = (

@@ -1,6 +1,6 @@
 """Social-LSTM (Alahi et al. 2016): the LSTM is also fed its neighbours' last hidden states, summed on a grid round it.
 
-In a forecast everyone moves together, so each of the 20 paths meets the others' paths of the same number.
+In a forecast everyone moves together, so each path meets the others' paths of the same number.
 """
 
 import math
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.baselines.lstm import LSTM
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
 from pedcast.scenes.ovd import OVDConfig
@@ -27,8 +28,8 @@ class SocialLSTM(LSTM):
     trains_on_people = recordable = False
     most_people = 10_000
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision, extra_inputs=network.embedding)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol, extra_inputs=network.embedding)
         self.pool = nn.Sequential(nn.Linear(network.cells**2 * network.hidden, network.embedding), nn.ReLU())
 
     def grid(self, batch: Batch, place: Tensor, hidden: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pedcast.models.baselines.variety import Decoder, Variety, VarietyModel
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 
@@ -42,12 +43,12 @@ class STGAT(VarietyModel):
     class Network(Variety):
         noise: int = 16
 
-    def __init__(self, network: Network, vision: OVDConfig) -> None:
-        super().__init__(network, vision)
+    def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
+        super().__init__(network, vision, protocol)
         hidden, narrow = network.hidden, max(network.hidden // 2, 1)
         self.motion, self.graph = nn.LSTM(2, hidden, batch_first=True), nn.LSTM(hidden, hidden, batch_first=True)
         self.first, self.second = GraphAttention(hidden, HEADS, narrow), GraphAttention(HEADS * narrow, 1, hidden)
-        self.decoder = Decoder(2 * hidden + network.noise)
+        self.decoder = Decoder(2 * hidden + network.noise, protocol.horizon)
 
     def encode(self, batch: Batch) -> Tensor:
         own = self.motion(batch.history.diff(dim=1))[0]

@@ -11,7 +11,6 @@ from torch.nn import functional as F
 
 from pedcast.models.base import Model, Prediction
 from pedcast.models.noise import shared_noise
-from pedcast.protocol import HORIZON, PATHS
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -20,7 +19,7 @@ from pedcast.utils.settings import Settings
 class Variety(Settings):
     hidden: int = 32
     noise: int = 8
-    draws: int = PATHS  # of which the variety loss trains the closest
+    draws: int = 20  # of which the variety loss trains the closest
     sampling_seed: int = 0
 
     def __post_init__(self) -> None:
@@ -28,17 +27,18 @@ class Variety(Settings):
 
 
 class Decoder(nn.Module):
-    def __init__(self, hidden: int, embedding: int | None = None) -> None:
+    def __init__(self, hidden: int, horizon: int, embedding: int | None = None) -> None:
         super().__init__()
+        self.horizon = horizon
         self.embed = nn.Linear(2, embedding) if embedding else nn.Identity()
         self.cell, self.head = nn.LSTMCell(embedding or 2, hidden), nn.Linear(hidden, 2)
 
     def forward(self, code: Tensor, history: Tensor, noise: Tensor) -> Tensor:
-        """Paths (N, K, HORIZON, 2) from each person's code (N, ...) and noise (N, K, ...), feeding the moves back."""
+        """Paths (N, K, horizon, 2) from each person's code (N, ...) and noise (N, K, ...), feeding the moves back."""
         draws = noise.shape[1]
         hidden = torch.cat([code.float().repeat_interleave(draws, 0), noise.flatten(0, 1)], dim=1)
         state, moves = (hidden, torch.zeros_like(hidden)), [-history[:, -2].repeat_interleave(draws, 0)]
-        for _ in range(HORIZON):
+        for _ in range(self.horizon):
             state = self.cell(self.embed(moves[-1]), state)
             moves.append(self.head(state[0]).float())
         return torch.stack(moves[1:], dim=1).cumsum(1).unflatten(0, (-1, draws))
@@ -59,7 +59,9 @@ class VarietyModel(Model):
     def noise(self, batch: Batch, draws: int) -> Tensor:
         """(N, draws, noise): fresh in training, and otherwise seeded."""
         if not self.training:
-            return shared_noise(batch, self.network.sampling_seed, self.network.noise)[:, :draws]
+            return shared_noise(batch, self.network.sampling_seed, max(draws, self.protocol.paths), self.network.noise)[
+                :, :draws
+            ]
         fresh = torch.randn(len(batch), draws, self.network.noise, device=batch.window.device)
         return batch.window_sums(fresh) * batch.window_sums(torch.ones_like(fresh)).rsqrt()
 
@@ -77,5 +79,7 @@ class VarietyModel(Model):
         return error(noise.take_along_dim(closest[:, None, None], dim=1)).sum() / known[..., 0].sum()
 
     def forecast(self, batch: Batch) -> Prediction:
-        paths = self.decode(self.encode(batch), batch.history, F.pad(self.noise(batch, PATHS), (0, 0, 0, 1)))
-        return Prediction.from_samples(paths[:, :PATHS], paths[:, PATHS])
+        paths = self.decode(
+            self.encode(batch), batch.history, F.pad(self.noise(batch, self.protocol.paths), (0, 0, 0, 1))
+        )
+        return Prediction.from_samples(paths[:, :-1], paths[:, -1])
