@@ -156,6 +156,7 @@ models:
 
 datasets:
   ethucy:
+    clean: false # the benchmark takes its tracks as they are published
     reading:
       fps: 25
       columns: frame,id,x,y

@@ -43,6 +43,7 @@ datasets:
       fps: 30
       columns: frame,id,x,y
     windows: all
+    clean: false
     sources:
       github: https://raw.githubusercontent.com/xupei0610/SocialVAE/eb23cbae562bac2c2dcf0d81529e6ab2ac280962/data/sdd
     splits:

@@ -29,11 +29,13 @@ if TYPE_CHECKING:
     from pedcast.scenes.batch import Batch as Batch
     from pedcast.scenes.ovd import OVDConfig as OVDConfig
     from pedcast.scenes.site_memory import SiteMemory as SiteMemory
+    from pedcast.tracks.faults import Faults as Faults
     from pedcast.utils.settings import Settings as Settings
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
     "Batch": "scenes.batch",
+    "Faults": "tracks.faults",
     "FinetuneResult": "pipeline.finetune",
     "Forecast": "inference.forecast",
     "Forecaster": "inference.forecaster",

@@ -1,7 +1,7 @@
 """What every model does: a loss on a batch, and a forecast from a batch that holds no future."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pedcast.data.limits import MAX_PEOPLE
 from pedcast.errors import UserError
+from pedcast.models.occlusion import widen
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -182,10 +183,14 @@ class Model(nn.Module):
             raise UserError(f"{most:,} people are in view at once, and this model's limit is {self.most_people:,}.")
 
     def predict(self, batch: Batch) -> Prediction:
-        """Check and prepare a batch, and forecast it without gradients."""
+        """Check and prepare a batch, and forecast it without gradients. Unseen people's regions are widened."""
         self.check_crowd(batch)
         with torch.inference_mode():
-            return self.forecast(self.prepare(batch))
+            prediction = self.forecast(self.prepare(batch))
+            if (unseen := batch.context.get("unseen")) is None or not unseen.any():
+                return prediction
+            spread = widen(prediction.spread, radius_at(self.radii, 0.9), unseen, batch.kind, self.protocol.step)
+            return replace(prediction, spread=spread)
 
     def calibrate(self, validation: Windows) -> None:
         """Size the regions so that each holds the validation truth as often as it says. Recordings weigh equally."""

@@ -1,14 +1,21 @@
 """The graphs stage: each recording's windows, OVD graph and site memory, computed once for all the splits."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
+from pedcast.data.cleaning.cleaner import clean
+from pedcast.data.cleaning.notes import cleaning_notes
+from pedcast.data.kinds import KINDS
 from pedcast.data.resample import Samples
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.storage import save_recording
 from pedcast.scenes.windows import windows_of
 from pedcast.utils.files import damaged, read_json
+
+log = logging.getLogger(__name__)
 
 
 def graphs(params: Params) -> None:
@@ -19,7 +26,12 @@ def graphs(params: Params) -> None:
         raise damaged(folder / "tracks.parquet", error) from error
     cuts = read_json(folder / "validation_from.json")
     for name, table in tracks.groupby("recording", observed=True):
-        person = pd.factorize(table["id"])[0].astype(np.int64)
-        samples = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy())
-        windows = windows_of(samples, ("edges", "site_memory"), vision, params.protocol)
+        person, ids = pd.factorize(table["id"])
+        kind = pd.Index(KINDS).get_indexer(table.get("kind", pd.Series())).astype(np.int8)
+        samples = trusted = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy(), kind)
+        if params.data.clean:
+            trusted = clean(samples, params.data.max_gap)
+            for note in cleaning_notes(samples, trusted, ids):
+                log.warning(f"{name}: {note}")
+        windows = windows_of(trusted, ("edges", "site_memory"), vision, params.protocol)
         save_recording(Recording(windows, samples, cuts[name]), params.layout.recording(str(name)))

@@ -9,6 +9,7 @@ import yaml
 from pydantic import Field, PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
 from pedcast.data.download.fetch import Sources
+from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP
 from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
 from pedcast.protocol import Protocol
@@ -63,6 +64,8 @@ class Dataset(Settings):
     reading: Reading = Reading()
     sources: Sources = field(default_factory=Sources)
     windows: Literal["standard", "all"] = "standard"  # the rule of the headline scores
+    clean: bool = True  # a benchmark's tracks are taken as they are published
+    max_gap: Annotated[float, Field(ge=0, le=LARGEST_MAX_GAP)] = MAX_GAP  # seconds that an occluded person stays
 
     def __post_init__(self) -> None:
         for split, tested in self.splits.items():

@@ -68,6 +68,8 @@ class Batch:
         context: Further inputs with a row for each person, by the model's `needs` and `prepare`. "neighbours" is
             (N, 11, observed, 2): the nearest people's histories, nearest first, and NaN for nobody. "site_memory" is
             (N, 12, horizon + 2, 2): similar earlier tracks from a step before their match, and NaN where unknown.
+            Cleaned tracks also give "noise", (N,) metres of position noise, and "unseen", (N,) seconds since each
+            person's last sample. Where these two are absent, take them as zero.
         counts: Sizes that training knows in advance.
 
     Example:

@@ -72,7 +72,7 @@ class SiteMemory:
         starts, ends = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
         people = grid.person[new[starts]].tolist()
         tip = np.array([self._tips.get(person, NONE) for person in people], np.int64)
-        joins = tip >= self._forgotten
+        joins = (tip >= self._forgotten) & ~grid.jumped[new[starts]]
         joins[joins] = self._read("step", tip[joins]) == rows["step"][starts[joins]] - 1
         rows["previous"][starts] = np.where(joins, tip, NONE)
         rows["track"][starts[joins]] = self._read("track", tip[joins])

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.cleaning.smoothing import smooth_histories
 from pedcast.data.kinds import PEDESTRIAN
-from pedcast.data.resample import TOLERANCE, Grid, Samples, resample
+from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, Samples, resample
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, join, observe, ranges
 from pedcast.scenes.neighbours import with_neighbours
@@ -19,6 +20,7 @@ from pedcast.scenes.site_memory import SiteMemory
 Need = Literal["edges", "neighbours", "site_memory"]
 Rule = Literal["standard", "all", "partial"]
 LABELS = ("future", "time", "person", "recording")
+TRACK_QUALITY = ("noise", "unseen")  # the context that cleaning adds, which is part of the tracks and is always kept
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,19 @@ class Windows:
             yield self.take(ranges(first, size))
 
 
+def rows_in_view(grid: Grid, only_step: int | None = None) -> np.ndarray:
+    """The grid's rows at which someone is in view, in the order of the windows' rows."""
+    rows = np.flatnonzero(np.isfinite(grid.live[:, 0]) & (True if only_step is None else grid.step == only_step))
+    return rows[np.argsort(grid.step[rows], kind="stable")]
+
+
 def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) -> Windows:
-    """A window at every step, or at one, of everyone who was in view then, however short their track."""
-    observed, horizon = protocol.observed, protocol.horizon
-    in_view = np.isfinite(grid.live[:, 0]) & (True if only_step is None else grid.step == only_step)
-    now = np.flatnonzero(in_view)
-    now = now[np.argsort(grid.step[now], kind="stable")]
+    """A window at every step, or at one, of everyone who was in view then, however short their track.
+
+    Cleaned samples give smoothed histories, and the context "noise" (metres) and "unseen" (seconds), both (N,).
+    The future is never smoothed.
+    """
+    observed, horizon, now = protocol.observed, protocol.horizon, rows_in_view(grid, only_step)
     time = grid.origin + grid.step[now] * grid.interval
 
     rows = now[:, None] + np.arange(1 - observed, horizon + 1)
@@ -83,10 +92,19 @@ def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) ->
     past = rows[:, :observed]
     pending = inside[:, :observed] & (grid.ready[past] > time[:, None] + TOLERANCE)
     positions[:, :observed][pending] = grid.live[past[pending]]
+    if isinstance(grid.samples, CleanSamples):
+        smooth_histories(positions[:, :observed], grid, now, grid.samples.noise)
 
     history, future = torch.from_numpy(positions).split([observed, horizon], dim=1)
     window = np.unique(grid.step[now], return_inverse=True)[1]
     batch = observe(history, torch.from_numpy(window), torch.from_numpy(grid.kind[now]))
+    if isinstance(grid.samples, CleanSamples):
+        latest, hidden = grid.latest[now], pending & grid.occluded[past]
+        hidden[:, :2] = False  # a model needs two steps for a velocity, however long the occlusion
+        unseen = time - grid.samples.time[latest]
+        figures = {"noise": grid.samples.noise[latest], "unseen": unseen * (unseen > TOLERANCE)}
+        batch = replace(batch, seen=batch.seen & ~torch.from_numpy(hidden))
+        batch = batch.adding(**{name: torch.from_numpy(values).float() for name, values in figures.items()})
     person = torch.from_numpy(grid.person[now])
     future = (future - batch.position[:, None]).float()
     return Windows(batch, future, torch.from_numpy(time), person, person * 0, protocol)
@@ -112,10 +130,14 @@ def windows_of(
     """A whole recording's windows, a step apart from its first sample, with the graphs and site memory needed."""
     grid = resample(samples, samples.time.min(), protocol.step)
     windows = cut_windows(grid, protocol)
-    windows = windows.under(rule) if rule else windows
-    batch = add_graphs(windows.batch, needs, vision, protocol)
+    return with_context(windows.under(rule) if rule else windows, grid, needs, vision)
+
+
+def with_context(windows: Windows, grid: Grid, needs: Collection[Need], vision: OVDConfig) -> Windows:
+    """The windows with the graphs that are needed, and with site memory from their recording's grid."""
+    batch = add_graphs(windows.batch, needs, vision, windows.protocol)
     if "site_memory" in needs:
-        batch = add_site_memory(batch, SiteMemory(protocol).extend(grid), windows.time)
+        batch = add_site_memory(batch, SiteMemory(windows.protocol).extend(grid), windows.time)
     return replace(windows, batch=batch)
 
 
@@ -130,5 +152,5 @@ def join_windows(parts: Sequence[Windows]) -> Windows:
 def drop_context(windows: Windows, keep: Collection[Need] = ()) -> Windows:
     """Without any graphs or site memory but those in `keep`."""
     batch = windows.batch
-    context = {name: tensor for name, tensor in batch.context.items() if name in keep}
+    context = {name: tensor for name, tensor in batch.context.items() if name in (*keep, *TRACK_QUALITY)}
     return replace(windows, batch=replace(batch, edges=batch.edges if "edges" in keep else None, context=context))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from pedcast.data.cleaning.cleaner import clean
 from pedcast.data.resample import Samples
 from pedcast.errors import UserError
 from pedcast.models.base import Model
@@ -32,6 +33,7 @@ class TrainingSet:
 
     def __init__(self, model: Model, split: Split, settings: Training, device: torch.device) -> None:
         def replayed(samples: Samples) -> Windows:
+            samples = clean(samples) if "noise" in split.train.batch.context else samples  # as the split's own were
             return _prepared(
                 model, windows_of(samples, model.needs, model.vision, model.protocol, settings.windows), settings
             )

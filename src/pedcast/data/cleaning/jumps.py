@@ -1,0 +1,124 @@
+"""Wild points and id jumps: samples that cannot follow from those before them.
+
+Such a sample is a suspect, and is set aside. If the id comes back to its track, the suspects were wild points. If they
+go on to form a plausible track of their own, the id has jumped, and starts afresh from them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pedcast.data.kinds import KINDS
+
+# By kind: the top speed (m/s), the hardest acceleration (m/s²), and the largest change of velocity in a moment (m/s).
+LIMITS = {
+    "pedestrian": (8.0, 3.0, 2.5),
+    "cyclist": (20.0, 4.0, 6.0),
+    "vehicle": (60.0, 8.0, 15.0),
+    "robot": (8.0, 4.0, 4.0),
+    "other": (60.0, 8.0, 15.0),
+}
+TOP_SPEED, ACCELERATION, SWERVE = np.array([LIMITS[kind] for kind in KINDS]).T
+SLACK = 0.25  # metres that any sample may be off, as when a box changes its shape
+CLOCK_SLACK = 0.2  # seconds that its time may be off, as when a camera drops frames and does not count them
+MOVES = 5  # the latest moves, whose median is the velocity; two wild points among them leave it sound
+CONFIRM_SAMPLES, CONFIRM_SECONDS = 3, 0.35  # suspects in a plausible line that make a new track
+MOST_SUSPECTS = 64  # in a row, after which the old track is given up
+
+
+@dataclass(frozen=True)
+class Motion:
+    """What each sample leads one to expect of a later one. Positions and velocities are complex numbers."""
+
+    time: np.ndarray
+    z: np.ndarray
+    kind: np.ndarray
+    age: np.ndarray  # earlier samples of this id, since its last long gap
+    velocity: np.ndarray  # zero until there are three moves
+    interval: np.ndarray  # the usual seconds between samples
+    noise: np.ndarray  # metres, estimated cautiously
+
+    def follows(self, earlier: np.ndarray, later: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each later row plausibly follows from its earlier one, and by how many metres it is off."""
+        seconds, kind, interval = self.time[later] - self.time[earlier], self.kind[earlier], self.interval[earlier]
+        velocity = self.velocity[earlier]
+        miss = self.z[later] - self.z[earlier] - seconds * velocity
+        early = (miss * velocity.conj()).real / (abs(velocity) ** 2 + 1e-9)
+        miss = abs(miss - early.clip(-CLOCK_SLACK, CLOCK_SLACK) * velocity)
+        # The velocity dates from the middle of the moves that it was taken over, and is as noisy as they are.
+        change = np.minimum(ACCELERATION[kind] * (seconds + MOVES * interval) / 2, SWERVE[kind])
+        allowed = SLACK + seconds * change + self.noise[earlier] * (4 + 2 * seconds / interval)
+        return np.where(self.age[earlier] >= 3, miss <= allowed, self.within_reach(earlier, later)), miss
+
+    def within_reach(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+        """Whether the move is possible at top speed, which is all that can be asked where the velocity is unknown."""
+        reach = TOP_SPEED[self.kind[earlier]] * (self.time[later] - self.time[earlier])
+        return abs(self.z[later] - self.z[earlier]) <= SLACK + reach + 6 * self.noise[earlier]
+
+    def on_one_line(self, first: np.ndarray, middle: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Whether three rows are evenly on one line, as after a sudden start or turn, and unlike after a jump."""
+        velocity = (self.z[last] - self.z[middle]) / (self.time[last] - self.time[middle])
+        miss = self.z[middle] - velocity * (self.time[middle] - self.time[first]) - self.z[first]
+        return abs(miss) <= SLACK + 2 * self.noise[first]
+
+
+def median_velocity(
+    time: np.ndarray, z: np.ndarray, age: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """At some rows, the median velocity of the latest moves, and the mean seconds that a move takes."""
+    with np.errstate(all="ignore"):  # across two tracks, where the result is not used
+        moves = np.diff(z, prepend=0) / np.diff(time, prepend=0)
+    count, back = np.minimum(age[rows], MOVES), np.arange(MOVES)
+    latest = np.where(back < count[:, None], moves.take(rows[:, None] - back, mode="clip"), complex(np.inf, np.inf))
+    first, velocity = MOVES * np.arange(len(rows)), np.zeros(len(rows), complex)
+    for axis, values in ((velocity.real, latest.real), (velocity.imag, latest.imag)):
+        ordered = np.sort(values).ravel()
+        axis[:] = np.where(count >= 3, (ordered[first + (count - 1) // 2] + ordered[first + count // 2]) / 2, 0)
+    return velocity, np.where(count > 0, (time[rows] - time[rows - count]) / np.maximum(count, 1), 1)
+
+
+def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndarray, np.ndarray]:
+    """For every sample: the time from which it is trusted, infinite if it is set aside; and whether it starts afresh.
+
+    Only `rows` are in doubt. They must be the last rows of their ids, and `motion` must cover the row before each.
+    """
+    trusted, fresh = motion.time.copy(), np.zeros(len(motion.time), bool)
+    rows = rows[motion.age[rows] > 0]
+    suspects = rows[~motion.follows(rows - 1, rows)[0]]
+    if not len(suspects):
+        return trusted, fresh
+    # Every suspect is followed up as if the row before it were sound. Those within an earlier one's episode are void.
+    done = -1
+    for first, kept, last, jumped in _episodes(motion, suspects, longest_gap).tolist():
+        if first > done:
+            done = last
+            trusted[first:kept], trusted[kept : last + 1] = np.inf, motion.time[last]
+            if jumped:
+                fresh[kept] = True
+    return trusted, fresh
+
+
+def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.ndarray:
+    """For each suspect: its row, the next row that is kept, the row that settles the matter, and whether the id jumped.
+
+    Where the id's samples end before the matter is settled, the next row that is kept lies past the last.
+    """
+    episodes = np.column_stack([suspects, suspects + 1, suspects, 0 * suspects])
+    goes_on = np.append(motion.age[1:] > 0, False)
+    open_, sound, line, row = np.arange(len(suspects)), suspects - 1, suspects, suspects
+    while (more := goes_on[row]).any():
+        open_, sound, line, row = open_[more], sound[more], line[more], row[more] + 1
+        (in_line, line_miss), (on_track, track_miss) = motion.follows(row - 1, row), motion.follows(sound, row)
+        in_line |= motion.within_reach(row - 1, row)
+        expired = (motion.time[row] - motion.time[sound] > longest_gap) | (row - sound > MOST_SUSPECTS)
+        # The longer the wait, the more the old track allows. So of two explanations, the closer is believed.
+        returns = on_track & ~expired & (~in_line | (track_miss <= line_miss))
+        returns |= (line == sound + 1) & in_line & ~expired & motion.on_one_line(sound, line, row)
+        line = np.where(in_line & ~returns, line, row)
+        confirmed = (row - line >= CONFIRM_SAMPLES - 1) & (motion.time[row] - motion.time[line] >= CONFIRM_SECONDS)
+        # Two samples outvote a lone first one. A position that never changes is a placeholder, such as -9999.
+        confirmed = (confirmed | ((row > line) & (motion.age[sound] == 0))) & (motion.z[row] != motion.z[line])
+        settled = returns | confirmed | expired
+        episodes[open_, 1:] = np.column_stack([np.where(settled, line, row + 1), row, settled & ~returns])
+        open_, sound, line, row = open_[~settled], sound[~settled], line[~settled], row[~settled]
+    return episodes
