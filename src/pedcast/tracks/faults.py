@@ -1,7 +1,6 @@
 """A seeded model of a tracker's faults, to put on clean tracks for scoring and for training."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,7 +9,7 @@ from pedcast.data.resample import MAX_GAP, Samples
 from pedcast.errors import UserError, option
 from pedcast.utils.settings import Settings
 
-WILD_METRES = (1.0, 10.0)  # how far off a wild point is, evenly on a log scale
+WILD_NEAREST, WILD_FURTHEST = 1.0, 10.0  # metres that a wild point is off, evenly on a log scale
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Faults(Settings):
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             most = 1 if name == "wild" else 1000
-            if not isinstance(value, Real) or not 0 <= value <= most:
+            if not isinstance(value, int | float) or not 0 <= value <= most:
                 raise UserError(f"{option(name)} must be a number from 0 to {most}, not {value!r:.40}.")
 
 
@@ -58,7 +57,9 @@ def add_faults(samples: Samples, faults: Faults, seed: int = 0) -> tuple[Samples
     seen = samples.take(source)
     xy = seen.xy + jitter.normal(0, faults.jitter, seen.xy.shape)
     rows = np.flatnonzero(wild.random(len(source)) < faults.wild)
-    offset = np.exp(wild.uniform(*np.log(WILD_METRES), len(rows)) + 2j * np.pi * wild.random(len(rows)))
+    offset = np.exp(
+        wild.uniform(np.log(WILD_NEAREST), np.log(WILD_FURTHEST), len(rows)) + 2j * np.pi * wild.random(len(rows))
+    )
     xy[rows] += np.column_stack([offset.real, offset.imag])
     person = _swapped(seen, faults, swapping)
     order = np.lexsort((seen.time, person))
