@@ -71,7 +71,7 @@ def test_a_read_only_project_can_be_read_and_says_why_it_cannot_be_written(proje
 def test_a_read_only_store_refuses_a_promotion(registry):
     succeed(registry, "runs")
     (registry / "mlruns/mlflow.db").chmod(0o444)
-    assert attempt(registry, "models promote plaza-all 4", mortal=True).refused("mlflow.db", "permission")
+    assert attempt(registry, "models promote plaza-all 4 --force", mortal=True).refused("mlflow.db", "permission")
 
 
 @pytest.mark.parametrize(

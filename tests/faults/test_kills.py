@@ -69,7 +69,9 @@ def test_a_training_is_marked_killed_once_it_is_dead_and_runs_again_when_resumed
     assert statuses(project) == ["FINISHED", "FINISHED", "FINISHED", "KILLED"]
 
 
-@pytest.mark.parametrize(("command", "winner"), [("models promote plaza-all 4", 4), ("models rollback plaza-all", 1)])
+@pytest.mark.parametrize(
+    ("command", "winner"), [("models promote plaza-all 4 --force", 4), ("models rollback plaza-all", 1)]
+)
 def test_a_change_of_champion_happens_with_its_record_or_not_at_all(command, winner, registry, tmp_path):
     before, outcomes = champions(registry, "plaza-all"), []
     steps = succeed(shutil.copytree(registry, tmp_path / "unbroken", symlinks=True), command).steps
@@ -85,7 +87,9 @@ def test_a_change_of_champion_happens_with_its_record_or_not_at_all(command, win
 
 
 def test_two_promotions_at_once_take_turns(registry):
-    first = Fork(registry, "models promote plaza-all 4", at=["registered_model"], by=signal.SIGSTOP).until_stopped()
+    first = Fork(
+        registry, "models promote plaza-all 4 --force", at=["registered_model"], by=signal.SIGSTOP
+    ).until_stopped()
     try:
         second = Fork(registry, "models promote plaza-all 1").until_it_says("Waiting")
     finally:

@@ -68,5 +68,7 @@ def test_the_store_lists_shows_rolls_back_promotes_and_gains_no_duplicate(releas
     assert "0 of the versions are new" in cli("register")[2]
     assert store(released) == before
     assert "version 1 became the champion" in cli("models", "rollback", "plaza-all")[1]
-    assert "version 4 became the champion" in cli("models", "promote", "plaza-all", 4)[1]
+    # The archives' validation data is too small for the gate, which must still be able to read it.
+    assert printed("models", "promote", "plaza-all", 4, "--dry-run")["checks"][0]["change"] < 0
+    assert "version 4 became the champion" in cli("models", "promote", "plaza-all", 4, "--force")[1]
     assert [event["version"] for event in printed("models", "show", "plaza-all")["history"]] == [4, 1, 2, 3, 2, 1, 4]

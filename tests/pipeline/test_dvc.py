@@ -117,7 +117,8 @@ def test_one_model_s_parameter_reruns_it_alone_and_the_run_cache_brings_no_dupli
 def test_an_experiment_in_a_temporary_folder_logs_to_the_project_s_store(clone):
     run(clone, "git", "commit", "--all", "-m", "Edit")
     run(clone, "dvc", "exp", "run", "--temp", "-S", "models.constant-velocity.network.turn=35")
-    assert counts(clone) == (8, 4)
+    assert counts(clone) == (7, 3)  # a run, but no version, and no average of its one split
+    assert len(query(clone, "SELECT value FROM tags WHERE key = 'dvc_experiment'")) == 1
     assert all("/tmp/exps/" not in uri for (uri,) in query(clone, "SELECT artifact_uri FROM runs"))
     assert "35" in run(clone, "dvc", "exp", "show", "--csv")
 

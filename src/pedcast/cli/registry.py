@@ -1,11 +1,15 @@
-"""Runs and registered models."""
+"""The commands for MLflow: the UI, the table of runs, and registered models."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from pedcast.cli.common import AsJson, say, show
+from pedcast.cli.common import AsJson, TrustCode, say, show
+from pedcast.errors import UserError
+from pedcast.registry.rules import GateRules
 
 app = Typer()
 models = Typer(help="List, promote and export registered models.", no_args_is_help=True, rich_markup_mode=None)
@@ -14,11 +18,14 @@ Note = Annotated[str, Option(help="Your own reason, which is kept with the recor
 
 
 @app.command()
-def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
+def ui(
+    port: Annotated[int, Option(min=1, max=65535)] = 5000,
+    dataset: Annotated[str | None, Option(help="Whose runs to open; by default that of the newest run.")] = None,
+) -> None:
     """Open the MLflow UI on this project's runs."""
     from pedcast.registry.ui import serve_ui
 
-    serve_ui(port)
+    serve_ui(port, dataset)
 
 
 @app.command()
@@ -28,36 +35,42 @@ def runs(
     split: Annotated[str | None, Option(help="Such as eth, or average for the summary runs.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the runs, newest first."""
-    from pedcast.registry.runs import list_runs
+    """List the runs, newest first, with the parameters in which runs of one model differ."""
+    from pedcast.registry.listing import list_runs
     from pedcast.registry.store import open_store
 
     with open_store(create=False) as store:
         rows = list_runs(store, dataset, model, split)
-    show([row | {"run": row["run"][:8]} for row in rows], as_json, rows)
+    unused = {key for key in ("dvc_experiment", "parameters") if not any(row[key] for row in rows)}
+    table = [
+        row | {"run": row["run"][:8], "parameters": " ".join(map("=".join, row["parameters"].items()))} for row in rows
+    ]
+    _show_scores([{key: value for key, value in row.items() if key not in unused} for row in table], as_json, rows)
 
 
 @models.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the registered models and their champions."""
+    from pedcast.registry.listing import list_models
     from pedcast.registry.store import open_store
-    from pedcast.registry.versions import list_models
 
     with open_store(create=False) as store:
-        show(list_models(store), as_json)
+        _show_scores(list_models(store), as_json)
 
 
 @models.command("show")
 def show_(name: Name, as_json: AsJson = False) -> None:
     """Show a model's versions and promotions."""
+    from pedcast.registry.listing import show_model
     from pedcast.registry.store import open_store
-    from pedcast.registry.versions import show_model
 
     with open_store(create=False) as store:
         model = show_model(store, name)
-    show([row | {"champion": "yes" * row["champion"]} for row in model["versions"]], as_json, model)
+    _show_scores([row | {"champion": "yes" * row["champion"]} for row in model["versions"]], as_json, model)
     if not as_json:
-        print("", *(f"{event['time']} {event['user']}: {_told(event)}" for event in model["history"]), sep="\n")
+        print("", *(f"{event['time']} {event['user']}: {_sentence(event)}" for event in model["history"]), sep="\n")
+    for tag in model["unreadable_tags"]:
+        say(f"The tag {tag} has been edited and is no longer a record, so it is left out. You can delete it.")
 
 
 @models.command()
@@ -65,26 +78,39 @@ def promote(
     name: Name,
     version: Annotated[str, Argument(help="A version's number, or latest.")],
     metric: Annotated[str | None, Option(help="By default promotion.metric in params.yaml, or min_ade.")] = None,
-    force: Annotated[bool, Option("--force", help="Even if it is no better, or the comparison is unfair.")] = False,
+    force: Annotated[bool, Option("--force", help="Even if it does not pass the gate.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the comparison, and change nothing.")] = False,
     note: Note = "",
+    trust_code: TrustCode = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Make a version the champion, if it is better."""
-    from pedcast.pipeline.params import promotion_metric
+    """Make a version the champion, if it is clearly better."""
+    from pedcast.pipeline.params import project_gate_rules
     from pedcast.registry import promotion
     from pedcast.registry.store import open_store
 
-    with open_store(create=False) as store:
-        print(f"{name}: {_told(promotion.promote(store, name, version, promotion_metric(metric), force, note))}")
+    rules = project_gate_rules(metric)
+    with open_store(create=False, lock=not dry_run) as store:
+        if not dry_run:
+            _show_event(name, promotion.promote(store, name, version, rules, force, note), as_json)
+            return
+        verdict = promotion.check_gate(store, name, version, rules)
+    print(json.dumps({"passed": verdict.passed} | asdict(verdict), indent=2) if as_json else verdict)
 
 
 @models.command()
-def rollback(name: Name, note: Note = "") -> None:
+def rollback(name: Name, note: Note = "", trust_code: TrustCode = False, as_json: AsJson = False) -> None:
     """Go back to the champion before."""
+    from pedcast.pipeline.params import project_gate_rules
     from pedcast.registry import promotion
     from pedcast.registry.store import open_store
 
+    try:
+        rules = project_gate_rules()  # for the outside classes that it allows
+    except UserError:  # a mistake in params.yaml must not hold up a rollback
+        rules = GateRules()
     with open_store(create=False) as store:
-        print(f"{name}: {_told(promotion.rollback(store, name, note))}")
+        _show_event(name, promotion.rollback(store, name, rules, note), as_json)
 
 
 @models.command()
@@ -107,7 +133,17 @@ def ship(folder: Annotated[Path, Argument()] = Path("data/models/ethucy/ov-modes
     say(f"Wrote {ship_model(folder)}")
 
 
-def _told(event: dict[str, Any]) -> str:
+def _show_scores(rows: list[dict[str, Any]], as_json: bool, whole: Any = None) -> None:
+    show(rows, as_json, whole)
+    if rows and not as_json:
+        say("Errors are in metres. A val_ score is over all windows of the validation data, without site memory.")
+
+
+def _show_event(name: str, event: dict[str, Any], as_json: bool) -> None:
+    print(json.dumps(event, indent=2) if as_json else f"{name}: {_sentence(event)}")
+
+
+def _sentence(event: dict[str, Any]) -> str:
     replaced = f" in place of version {event['replaced']}" if event["replaced"] else ""
     note = f" ({event['note']})" if "note" in event else ""
     return f"version {event['version']} became the champion{replaced}: {event['reason']}{note}"

@@ -13,6 +13,7 @@ from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP
 from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
 from pedcast.protocol import Protocol
+from pedcast.registry.rules import MIN_PEOPLE, GateRules
 from pedcast.utils.project import Layout, root
 from pedcast.utils.settings import DEVICES, Settings
 
@@ -100,6 +101,7 @@ class ModelParams(Settings):
 @dataclass(frozen=True)
 class Promotion(Settings):
     metric: Metric = "min_ade"
+    min_people: Annotated[int, Field(ge=MIN_PEOPLE)] = MIN_PEOPLE
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,12 @@ class Params(Settings):
     @property
     def layout(self) -> Layout:
         return Layout(self.dataset, self.results)
+
+    @property
+    def gate_rules(self) -> GateRules:
+        """Naming an outside class in the parameters allows the code of its versions to run."""
+        classes = frozenset(block.outside_class for block in self.models.values() if block.outside_class)
+        return GateRules(self.promotion.metric, self.promotion.min_people, classes)
 
     def checked_vision(self) -> "OVDConfig":
         from pedcast.scenes.ovd import OVDConfig
@@ -197,12 +205,17 @@ def _extended(path: Path, *by: Path) -> Any:
     return merged
 
 
-def promotion_metric(given: str | None) -> Metric:
-    """The metric that was asked for; failing that the project's, or outside a project the default."""
+def project_gate_rules(metric: str | None = None) -> GateRules:
+    """The gate's rules in the project's params.yaml, or outside a project the defaults. `metric` overrides theirs."""
     path = root() / "params.yaml"
-    written = read_yaml(path) if given is None and path.is_file() else None
-    block = {"metric": given} if given else written.get("promotion", {}) if isinstance(written, dict) else {}
-    return checked(Promotion, block, "promotion").metric
+    written = _extended(path) if path.is_file() else None
+    # Only these two blocks are checked, since the file may be another program's.
+    written = written if isinstance(written, dict) else {}
+    promotion = checked(Promotion, written.get("promotion", {}), "promotion")
+    promotion = checked(Promotion, vars(promotion) | {"metric": metric}, "") if metric else promotion
+    blocks = written["models"].values() if isinstance(written.get("models"), dict) else []
+    classes = frozenset(str(block["class"]) for block in blocks if isinstance(block, dict) and "class" in block)
+    return GateRules(promotion.metric, promotion.min_people, classes)
 
 
 def checked(kind: type[T], value: Any, where: str) -> T:

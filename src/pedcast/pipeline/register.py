@@ -1,4 +1,4 @@
-"""The register stage: bring MLflow in line with what is on disk."""
+"""The register stage: log the models on disk to MLflow, register them as versions, and choose any first champion."""
 
 import sys
 
@@ -7,38 +7,49 @@ from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.models.folder import fingerprint, scores_are_current
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.report import read_scores
-from pedcast.registry.runs import log_folder, log_summary
-from pedcast.registry.store import open_store
-from pedcast.registry.versions import champion, register_version
+from pedcast.registry.history import champion_of
+from pedcast.registry.runs import dvc_experiment, log_average, log_folder
+from pedcast.registry.store import Store, open_store
+from pedcast.registry.versions import register_version, registered_model
+
+Pair = tuple[str, str]  # a model and a split
 
 
 def register(params: Params) -> str:
-    layout, names, made = params.layout, set(), 0
+    """Returns a sentence on what was done. Under `dvc exp run`, it logs the runs and registers nothing."""
+    layout = params.layout
     pairs = [(model, split) for model in params.run.models for split in params.run.splits]
     trained = [pair for pair in pairs if fingerprint(layout.model(*pair))]
     if not trained:
         raise UserError(f"{layout.folder('models')} has no trained model. Run dvc repro or dvc pull first.")
-    scored = [pair for pair in trained if scores_are_current(layout.model(*pair), layout.scores(*pair))]
+    scores = {p: layout.scores(*p) for p in trained if scores_are_current(layout.model(*p), layout.scores(*p))}
+    done = f"{len(trained)} of {len(pairs)} models are trained"
     with open_store() as store:
-        for pair in trained:
-            run = log_folder(store, layout.model(*pair), layout.scores(*pair) if pair in scored else None)
-            name, _, new = register_version(store, layout.model(*pair), run)
-            names.add(name)
-            made += new
-        tested = [split for split in params.run.splits if params.data.splits[split]]
-        figures = sorted(layout.folder("reports").glob("*.png"))
-        for model in params.run.models:
-            if tested and all((model, split) in scored for split in tested):
-                for row, splits in leaderboard(read_scores(layout, [model], tested)).items():
-                    log_summary(store, row, splits["average"], [layout.model(model, s) for s in tested], figures)
-        for name in sorted(names):
-            if champion(store, name) is None:
-                from pedcast.registry.promotion import (
-                    set_first_champion,  # it needs torch, which an idle run should not load
-                )
+        runs = {pair: log_folder(store, layout.model(*pair), scores.get(pair)) for pair in trained}
+        _log_averages(store, params, set(scores))
+        if name := dvc_experiment():
+            return f"{done} and logged. To make versions of them: dvc exp apply {name} && pedcast register"
+        versions = {pair: register_version(store, layout.model(*pair), run) for pair, run in runs.items()}
+        for name, latest in {name: number for name, number, _ in versions.values()}.items():
+            _ensure_champion(store, params, name, latest)
+    return f"{done} and registered; {sum(new for *_, new in versions.values())} of the versions are new."
 
-                if event := set_first_champion(store, name, params.promotion.metric):
-                    print(
-                        f"{name}: version {event['version']} is the champion, with {event['reason']}.", file=sys.stderr
-                    )
-    return f"{len(trained)} of {len(pairs)} models are trained and registered; {made} of the versions are new."
+
+def _log_averages(store: Store, params: Params, scored: set[Pair]) -> None:
+    layout = params.layout
+    tested = [split for split in params.run.splits if params.data.splits[split]]
+    if len(tested) < (2 if dvc_experiment() else 1):  # a trial on one split must not stand among the averages
+        return
+    figures = sorted(layout.folder("reports").glob("*.png"))
+    for model in params.run.models:
+        if all((model, split) in scored for split in tested):
+            for row, splits in leaderboard(read_scores(layout, [model], tested)).items():
+                log_average(store, row, splits["average"], [layout.model(model, split) for split in tested], figures)
+
+
+def _ensure_champion(store: Store, params: Params, name: str, latest: str) -> None:
+    if champion_of(registered_model(store, name)) is None:
+        from pedcast.registry.promotion import set_first_champion  # it imports torch, which an idle run does not need
+
+        if event := set_first_champion(store, name, latest, params.gate_rules):
+            print(f"{name}: version {event['version']} is the champion, with {event['reason']}.", file=sys.stderr)

@@ -76,6 +76,16 @@ def every_page(search: Callable[..., Any], *arguments: Any) -> list[Any]:
     return found
 
 
+def is_missing(error: MlflowException) -> bool:
+    """Whether the error says only that the thing asked for does not exist."""
+    return error.error_code == "RESOURCE_DOES_NOT_EXIST"
+
+
+def without_password(text: str) -> str:
+    """The text with any user and password taken out of the addresses in it."""
+    return re.sub(r"//[^/\s]*@", "//", text)
+
+
 @contextmanager
 def open_store(create: bool = True, timeout: float | None = None, lock: bool = True) -> Iterator[Store]:
     """The store, with MLflow's errors inside the block turned into plain messages.
@@ -115,7 +125,7 @@ def _plain_errors(uri: str) -> Iterator[None]:
         cause = sqlite[1] if sqlite else str(error)
         cures = [cure for words, cure in CURES.items() if re.search(words, cause)]
         message = "\n".join([f"The MLflow store at {uri} failed: {cause}", *cures])
-        raise UserError(re.sub(r"//[^/\s]*@", "//", message)) from error  # without any password in the address
+        raise UserError(without_password(message)) from error
 
 
 @contextmanager

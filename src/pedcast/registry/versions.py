@@ -1,87 +1,92 @@
-"""Registered models: a trained model's folder in, a version out, and back."""
+"""Registering a trained model as a version of `<dataset>-<split>`, and finding versions again."""
 
-import json
-import tempfile
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from pathlib import Path
-from typing import Any
 
-from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.exceptions import MlflowException
 
 from pedcast.errors import UserError
-from pedcast.models.folder import PORTABLE, SAMPLE_HASHES, VALIDATION, WEIGHTS, fingerprint, read_config
+from pedcast.models.folder import SAMPLE_HASHES, VALIDATION, WEIGHTS, fingerprint, read_config
+from pedcast.registry.descriptions import describe_model, describe_version
 from pedcast.registry.integrity import check_complete
 from pedcast.registry.location import parse_reference
-from pedcast.registry.runs import moment
-from pedcast.registry.store import Store, every_page, open_store
+from pedcast.registry.metrics import validation_scores
+from pedcast.registry.store import Store, every_page, is_missing, open_store
+from pedcast.registry.version_files import PYFUNC, fetch_model, files_uri, is_stored, upload
 
-CHAMPION = "champion"
-EVENT = "pedcast.event."  # followed by a number: the tags of a registered model that record its promotions
-CLAIM = "pedcast.claim"  # the tag that holds the latest change of champion to be begun, with its number
-FOLDER = "artifacts/model"  # where a pyfunc keeps the model's own folder
-MEND = "With the model on disk, pedcast register (or the pedcast finetune that made it) stores it again."
+FINGERPRINT_TAG, VALIDATION_TAG = "pedcast.fingerprint", "validation_data"
+
+
+def registered_name(dataset: str, split: str) -> str:
+    return f"{dataset}-{split}"
 
 
 def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str, bool]:
-    """The registered name and version of a finished model, and whether this call made it."""
-    config, mark = read_config(folder), fingerprint(folder)
+    """Register a finished model, or restore whatever its version has lost.
+
+    Returns:
+        The registered name, the version's number, and whether this call made the version.
+    """
+    config, run = read_config(folder), store.client.get_run(run_id)
     check_complete(folder, WEIGHTS, SAMPLE_HASHES, VALIDATION)
-    name = f"{config['dataset']}-{config['split']}"
-    if found := store.client.search_model_versions(f"name = '{name}' AND tags.`pedcast.fingerprint` = '{mark}'"):
-        if found[0].run_id == run_id and not _is_stored(store, folder, run_id):
-            _upload(store, folder, run_id)
-        return name, str(found[0].version), False
-    _upload(store, folder, run_id)
-    if not store.client.search_registered_models(f"name = '{name}'"):
-        store.client.create_registered_model(name)
-    tags = {"pedcast.fingerprint": mark, "model": config["model"], "validation_data": config["data"]["validation"]}
-    source = f"{store.client.get_run(run_id).info.artifact_uri}/model"
-    return name, str(store.client.create_model_version(name, source, run_id, tags).version), True
+    name = registered_name(config["dataset"], config["split"])
+    tags = {
+        FINGERPRINT_TAG: fingerprint(folder),
+        "model": config["model"],
+        VALIDATION_TAG: config["data"]["validation"],
+    }
+    # The scores are copied to the version, which may outlive its run.
+    tags |= {key: f"{score:.5f}" for key, score in validation_scores(run.data.metrics).items()}
+    known = versions(store, name)
+    same = [v for v in known.values() if v.tags.get(FINGERPRINT_TAG) == tags[FINGERPRINT_TAG] or v.run_id == run_id]
+    if same:
+        version = same[0]
+        # Its files go back where the version points, even if that run is gone, so it keeps its number and aliases.
+        if not is_stored(store, folder, uri := files_uri(store, version)):
+            upload(store, folder, uri)
+        for key, value in tags.items():
+            if version.tags.get(key) != value:
+                store.client.set_model_version_tag(name, version.version, key, value)
+    else:
+        upload(store, folder, run.info.artifact_uri)
+        if not known and not _lookup(store, name):
+            store.client.create_registered_model(name)
+        version = store.client.create_model_version(name, f"{run.info.artifact_uri}/{PYFUNC}", run_id, tags)
+    describe_version(store, version, config, run.data.metrics)
+    describe_model(store, name)
+    return name, str(version.version), not same
 
 
-def registered(store: Store, name: str) -> RegisteredModel:
-    models = {model.name: model for model in every_page(store.client.search_registered_models)}
-    if name not in models:
-        raise UserError(f"No model is registered as {name!r}. The registered ones are: {', '.join(models) or 'none'}.")
-    return store.client.get_registered_model(name)
+def pedcast_models(store: Store) -> list[str]:
+    """The names of the registered models that have a version from pedcast. A shared server has others too."""
+    found = every_page(store.client.search_model_versions, f"tags.`{FINGERPRINT_TAG}` LIKE '%'")
+    return sorted({version.name for version in found})
+
+
+def registered_model(store: Store, name: str) -> RegisteredModel:
+    if not (model := _lookup(store, name)):
+        known = ", ".join(pedcast_models(store)) or "none"
+        raise UserError(f"No model is registered as {name!r}. The registered ones are: {known}.")
+    return model
 
 
 def versions(store: Store, name: str) -> dict[str, ModelVersion]:
     """A registered model's versions by number, oldest first."""
-    found = every_page(store.client.search_model_versions, f'name = "{registered(store, name).name}"')
+    # MLflow's filters have no way to escape a quote, so a wildcard stands for any unusual character.
+    pattern = re.sub(r"[^A-Za-z0-9.-]", "_", name)
+    found = [v for v in every_page(store.client.search_model_versions, f"name LIKE '{pattern}'") if v.name == name]
     return {str(version.version): version for version in sorted(found, key=lambda version: int(version.version))}
 
 
 def find_version(store: Store, name: str, which: str) -> ModelVersion:
     """A version by its number, by an alias, or "latest"."""
-    known = versions(store, name)
-    number = str(
-        registered(store, name).aliases.get(which, max(known, key=int, default="") if which == "latest" else which)
-    )
+    aliases, known = registered_model(store, name).aliases, versions(store, name)
+    number = str(aliases.get(which, max(known, key=int, default="") if which == "latest" else which))
     if number not in known:
         cure = f"Its versions are {', '.join(known)}; pedcast models promote {name} VERSION makes one the champion."
         raise UserError(f"{name} has no version or alias {which!r}. {cure}")
     return known[number]
-
-
-def fetch_model(store: Store, version: ModelVersion, scratch: Path) -> Path:
-    """Copy a version's own folder, without the code that its pyfunc carries, under `scratch`."""
-    source = store.client.get_model_version_download_uri(version.name, version.version)
-    with _fetch(store, version, f"{source}/{FOLDER}", scratch) as folder:
-        read_config(folder)
-        check_complete(folder, WEIGHTS, SAMPLE_HASHES)
-    return folder
-
-
-def fetch_validation(store: Store, version: ModelVersion, scratch: Path) -> Path:
-    """Copy the folder with a version's validation windows and marks under `scratch`."""
-    source = store.client.get_model_version_download_uri(version.name, version.version)
-    with _fetch(store, version, f"{source.removesuffix('/model')}/validation", scratch) as folder:
-        check_complete(folder, VALIDATION, SAMPLE_HASHES)
-    return folder
 
 
 def download(reference: str, scratch: Path) -> Path:
@@ -91,85 +96,10 @@ def download(reference: str, scratch: Path) -> Path:
         return fetch_model(store, find_version(store, name, which), scratch)
 
 
-def champion(store: Store, name: str) -> str | None:
-    return champion_of(store.client.get_registered_model(name))
-
-
-def champion_of(model: RegisteredModel) -> str | None:
-    version = model.aliases.get(CHAMPION)
-    return None if version is None else str(version)
-
-
-def events(store: Store, name: str) -> list[dict[str, Any]]:
-    """Who replaced whom as champion and why, oldest first."""
-    model = store.client.get_registered_model(name)
-    return recorded(model) + unrecorded(model)
-
-
-def recorded(model: RegisteredModel) -> list[dict[str, Any]]:
-    return [json.loads(model.tags[key]) for key in sorted(model.tags) if key.startswith(EVENT)]
-
-
-def unrecorded(model: RegisteredModel) -> list[dict[str, Any]]:
-    """The change, if any, whose process moved the alias and was killed before it wrote the record."""
-    number, event = json.loads(model.tags.get(CLAIM, "[0, null]"))
-    moved = number > len(recorded(model)) and str(event["version"]) == champion_of(model)
-    return [event] if moved else []
-
-
-def list_models(store: Store) -> list[dict[str, Any]]:
-    rows = []
-    for model in every_page(store.client.search_registered_models):
-        known, best = versions(store, model.name), champion(store, model.name)
-        about = _about(store, known[best]) if best else {}
-        row = {"name": model.name, "versions": len(known), CHAMPION: about.get("version")}
-        rows.append(row | {key: about.get(key) for key in ("model", "val_min_ade", "val_min_fde")})
-    return rows
-
-
-def show_model(store: Store, name: str) -> dict[str, Any]:
-    known, best = versions(store, name), champion(store, name)
-    rows = [_about(store, version) | {CHAMPION: number == best} for number, version in known.items()]
-    return {"name": name, CHAMPION: best and int(best), "versions": rows, "history": events(store, name)}
-
-
-def _upload(store: Store, folder: Path, run_id: str) -> None:
-    # MLflow warns that it cannot infer a signature, which it is given outright.
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
-        from pedcast.registry.pyfunc import save_pyfunc
-
-        save_pyfunc(folder, Path(scratch, "model"))
-        store.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
-    # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
-    for file in (VALIDATION, SAMPLE_HASHES):
-        store.client.log_artifact(run_id, str(folder / file), "validation")
-
-
-def _is_stored(store: Store, folder: Path, run_id: str) -> bool:
-    """Whether the run still has the model's files, each at its full length."""
-    places = {f"model/{FOLDER}": PORTABLE, "validation": (VALIDATION, SAMPLE_HASHES)}
-    sizes = {file.path: file.file_size for place in places for file in store.client.list_artifacts(run_id, place)}
-    return all(sizes.get(f"{at}/{file}") == (folder / file).stat().st_size for at in places for file in places[at])
-
-
-def _about(store: Store, version: ModelVersion) -> dict[str, Any]:
-    metrics = store.client.get_run(version.run_id).data.metrics if version.run_id else {}
-    return (
-        {"version": int(version.version), "model": version.tags.get("model")}
-        | {name: metrics.get(name) for name in ("val_min_ade", "val_min_fde", "val_ade")}
-        | {"validation_data": version.tags.get("validation_data"), "created": moment(version.creation_timestamp)}
-    )
-
-
-@contextmanager
-def _fetch(store: Store, version: ModelVersion, uri: str, scratch: Path) -> Iterator[Path]:
-    """Yield a copy of a stored folder. What the block finds wrong with it is said of the version, not of the copy."""
-    reference = f"models:/{version.name}/{version.version}"
-    if not list_artifacts(uri, tracking_uri=store.uri):
-        raise UserError(f"The store has lost the files of {reference} at {uri}. {MEND}")
-    folder = Path(download_artifacts(uri, dst_path=tempfile.mkdtemp(dir=scratch), tracking_uri=store.uri))
+def _lookup(store: Store, name: str) -> RegisteredModel | None:
     try:
-        yield folder
-    except UserError as error:
-        told = str(error).replace(str(folder), reference)
-        raise UserError(f"{told} {MEND}" if error.__cause__ else told) from error
+        return store.client.get_registered_model(name)
+    except MlflowException as error:
+        if is_missing(error):
+            return None
+        raise

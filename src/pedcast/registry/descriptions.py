@@ -1,0 +1,140 @@
+"""The Markdown descriptions that the MLflow UI shows on experiments, runs, registered models and versions.
+
+Each ends with the line FOOTER. What a person writes below that line, or in place of it all, is kept.
+"""
+
+import html
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from mlflow.entities import Experiment, Run
+from mlflow.entities.model_registry import ModelVersion
+
+from pedcast.models.folder import protocol_of
+from pedcast.registry.history import CHAMPION, champion_of, events, promotion_of
+from pedcast.registry.metrics import ERRORS, validation_scores
+from pedcast.registry.store import Store
+
+NOTE = "mlflow.note.content"  # the tag that holds an experiment's or a run's description
+FOOTER = "*pedcast keeps the text above up to date. Write your own notes below.*"
+MAX_LENGTH = 5000  # characters in MLflow's column
+SITE = "also sees the site's earlier tracks, so it is not comparable with the others or with published figures"
+METRICS = f"""\
+Errors are in metres, and lower is better. `min_ade` and `min_fde` are the mean and the final error of the best of \
+several paths; `ade` and `fde` are those of the single forecast. A `+site` run or a `site_` metric {SITE}.
+
+- With no prefix, a metric is on the test recordings. `val_` is on the end of the training recordings, over all windows.
+- `coverage_90` is how often the truth lies in the 90% region, so it should be near 0.9.
+- `collision_rate` is the share of people whose forecast collides with another's.
+- `curve/` is logged at each epoch, and `details/` holds every other score.
+- Compare only runs that have the same `protocol` parameters and the same splits."""
+
+
+def describe_experiment(store: Store, experiment: Experiment, dataset: str, sweeps: bool) -> None:
+    holds = "The jobs of sweeps" if sweeps else "Pedestrian forecasting models"
+    text = f"{holds} on the dataset {_text(dataset)}. {METRICS}"
+    if changed := _updated(experiment.tags.get(NOTE), text):
+        store.client.set_experiment_tag(experiment.experiment_id, NOTE, changed)
+
+
+def describe_run(
+    store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], epochs: str = ""
+) -> None:
+    """`epochs` is a sentence or two on how the training went."""
+    _set_run_note(store, run, f"{_model_sentence(config, run.data.tags)} {epochs}\n\n{_scores(config, metrics)}")
+
+
+def describe_average(
+    store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], splits: list[str]
+) -> None:
+    text = f"The mean test scores of {_text(config['model'])} over the splits {_text(', '.join(splits))}."
+    text += f" This row {SITE}." if config["model"].endswith("+site") else ""
+    _set_run_note(store, run, f"{text} The protocol is {protocol_of(dict(config))}.\n\n{_scores(config, metrics)}")
+
+
+def describe_version(
+    store: Store, version: ModelVersion, config: Mapping[str, Any], metrics: Mapping[str, float]
+) -> None:
+    validation = validation_scores(metrics)
+    # The table of versions shows only the first few words.
+    lead = f"{_text(config['model'])}, val_min_ade {validation['val_min_ade']:.3f} m. " if validation else ""
+    text = f"{lead}{_model_sentence(config, {})}\n\n{_scores(config, metrics)}\n\n"
+    text += "Its files are kept in its source run: deleting that run and running `mlflow gc` removes them."
+    if changed := _updated(version.description, text):
+        store.client.update_model_version(version.name, version.version, changed)
+
+
+def describe_model(store: Store, name: str) -> None:
+    """Say what a registered model is, and why its champion is the champion."""
+    model = store.client.get_registered_model(name)
+    holder, history = champion_of(model), events(model)
+    if holder is None:
+        why = "There is no champion yet."
+    elif history and str(history[-1]["version"]) == holder:
+        last, first = history[-1], promotion_of(model, holder)
+        why = f"Version {holder} became the champion on {_event(last)}"
+        why += f" It was chosen on {_event(first)}" if first and first != last else ""
+    else:
+        why = f"Version {holder} was given the champion alias by hand, without passing the gate."
+    text = (
+        f"{why}\n\nEach version is a pedestrian forecasting model, trained on one dataset and split. Load the champion "
+        f"as {_text(f'models:/{name}@{CHAMPION}')}. Change it with `pedcast models promote`, which requires a clear "
+        "gain on validation data, or with `pedcast models rollback`. `pedcast models show` lists every change."
+    )
+    if changed := _updated(model.description, text):
+        store.client.update_registered_model(name, changed)
+
+
+def _model_sentence(config: Mapping[str, Any], tags: Mapping[str, str]) -> str:
+    how = "fine-tuned" if config["parent"] else "trained"
+    text = (
+        f"{_text(config['model'])} was {how} on the dataset {_text(config['dataset'])}, split {_text(config['split'])}"
+    )
+    text += f", for {protocol_of(dict(config))}."
+    if commit := tags.get("mlflow.source.git.commit"):
+        text += f" The commit was {_text(commit[:8])}."
+    if experiment := tags.get("dvc_experiment"):
+        text += f" It belongs to the DVC experiment {_text(experiment)}."
+    return text
+
+
+def _scores(config: Mapping[str, Any], metrics: Mapping[str, float]) -> str:
+    """The headline errors, as a list with one sentence for each part of the data."""
+    metrics, paths = {**metrics, **validation_scores(metrics)}, protocol_of(dict(config)).paths
+    parts = {
+        "": "Test",
+        "val_": "Validation, all windows",
+        "start_val_": "The starting model on the same windows",
+        "site_": "Test with site memory, which is not comparable with published figures",
+    }
+    lines = []
+    for prefix, title in parts.items():
+        if all(prefix + name in metrics for name in ERRORS):
+            min_ade, min_fde, ade, fde = (f"{metrics.get(prefix + name):.3f}" for name in ERRORS)
+            best = f"the best of {paths} paths has an ADE / FDE of **{min_ade} / {min_fde}** m"
+            lines.append(f"- {title}: {best}, and the single forecast {ade} / {fde} m.")
+    return "\n".join(lines) or "It has no scores yet."
+
+
+def _event(event: Mapping[str, Any]) -> str:
+    note = f" The note was: {_text(str(event['note'])[:500])}" if event.get("note") else ""
+    who = f"{_text(event['time'][:10])}, by {_text(event['user'])} ({_text(event['action'])})"
+    return f"{who}: {_text(event['reason'][:700].rstrip('.'))}.{note}"
+
+
+def _set_run_note(store: Store, run: Run, text: str) -> None:
+    if changed := _updated(run.data.tags.get(NOTE), text):
+        store.client.set_tag(run.info.run_id, NOTE, changed)
+
+
+def _updated(current: str | None, text: str) -> str | None:
+    """The description with pedcast's part replaced by `text`; None if that changes nothing, or would not fit."""
+    own_notes = (current or "").split(FOOTER, 1)[-1].strip()
+    new = f"{text}\n\n{FOOTER}\n\n{own_notes}".strip()
+    return new if new != current and len(new) <= MAX_LENGTH else None
+
+
+def _text(value: str) -> str:
+    """A user's words, escaped so that Markdown shows them as they are."""
+    return re.sub(r"([\\`*\[\]]|\b_|_\b)", r"\\\1", html.escape(" ".join(value.split()), quote=False))
