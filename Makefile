@@ -4,6 +4,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: setup run demo test lint
 
 # A .venv names the place it was made in. A zip download has no .git, and DVC must be told so.
+# Without the link, a bare `mlflow ui` before the first run would make a second database.
 # DVC that is killed as it rewrites its list of locks leaves the file empty, and then refuses to start.
 setup: .venv/installed
 	@. .venv/bin/activate; test "$$VIRTUAL_ENV" -ef .venv || { \
@@ -12,6 +13,7 @@ setup: .venv/installed
 	@test -e .git || git rev-parse >/dev/null 2>&1 || grep -qs no_scm .dvc/config.local || { \
 		echo "This is not a git clone, so DVC will work without git. After a git init, delete .dvc/config.local." >&2; \
 		.venv/bin/dvc config --local core.no_scm true; }
+	@test -e mlflow.db -o -L mlflow.db || ln -s mlruns/mlflow.db mlflow.db || true
 	@test -s .dvc/tmp/rwlock || rm -f .dvc/tmp/rwlock
 
 .venv/installed: pyproject.toml constraints.txt

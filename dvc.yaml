@@ -1,9 +1,9 @@
-# The pipelines/*/dvc.yaml that share these stages are made from this file: run `python pipelines/generate.py` after an edit.
+# After an edit, run `python pipelines/generate.py`, which adapts these stages for the other datasets.
 stages:
-  check: # refuses a wrong parameter early, and writes hashes of the code that each stage and model imports
+  check: # refuses a wrong parameter early, and hashes the code that each stage and model imports
     cmd: pedcast check
     always_changed: true # a model's code may lie outside this repository
-    params: [run.models, models, vision]
+    params: [run.models, models, protocol, vision]
     outs: ["data/code/${dataset}"]
 
   fetch:
@@ -15,7 +15,7 @@ stages:
 
   validate:
     cmd: pedcast validate
-    deps: ["data/raw/${dataset}", src/pedcast/pipeline/validate.py, src/pedcast/data]
+    deps: ["data/raw/${dataset}", "data/code/${dataset}/stages/validate.json"]
     params: ["datasets.${dataset}"]
     outs:
       - data/tracks/${dataset}
@@ -23,13 +23,8 @@ stages:
 
   graphs:
     cmd: pedcast graphs
-    deps:
-      - data/tracks/${dataset}
-      - src/pedcast/pipeline/graphs.py
-      - src/pedcast/protocol.py
-      - src/pedcast/scenes
-      - src/pedcast/data/resample.py
-    params: [vision]
+    deps: ["data/tracks/${dataset}", "data/code/${dataset}/stages/graphs.json"]
+    params: [protocol, vision, "datasets.${dataset}"]
     outs: ["data/graphs/${dataset}"]
 
   train:
@@ -38,7 +33,7 @@ stages:
       split: ${run.splits}
     cmd: pedcast train ${item.model} ${item.split}
     deps: ["data/graphs/${dataset}", "data/code/${dataset}/${item.model}.json"]
-    params: [seed, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
+    params: [seed, protocol, vision, "models.${item.model}", "datasets.${dataset}.splits.${item.split}"]
     outs: ["data/models/${dataset}/${item.model}/${item.split}"]
 
   evaluate:
@@ -48,19 +43,16 @@ stages:
     cmd: pedcast evaluate ${item.model} ${item.split}
     deps:
       - data/graphs/${dataset}
-      - data/code/${dataset}/${item.model}.json
       - data/models/${dataset}/${item.model}/${item.split}
-      - src/pedcast/evaluation
-      - src/pedcast/inference/forecaster.py
-      - src/pedcast/models/separation.py
-      - src/pedcast/pipeline/evaluate.py
-    params: ["datasets.${dataset}"]
+      - data/code/${dataset}/${item.model}.json
+      - data/code/${dataset}/stages/evaluate.json
+    params: [protocol, "datasets.${dataset}"]
     outs: ["data/scores/${dataset}/${item.model}/${item.split}"]
 
   report:
     cmd: pedcast report
-    deps: ["data/scores/${dataset}", src/pedcast/evaluation, src/pedcast/pipeline/report.py]
-    params: [run, "datasets.${dataset}"]
+    deps: ["data/scores/${dataset}", "data/code/${dataset}/stages/report.json"]
+    params: [run, protocol, "datasets.${dataset}"]
     outs:
       - data/reports/${dataset}/leaderboard.json: {cache: false}
       - data/reports/${dataset}/leaderboard.md: {cache: false}

@@ -19,6 +19,7 @@ stages:
     - data/graphs/${dataset}
     - data/code/${results}/${item.model}.json
     - data/code/${results}/params/seed.json
+    - data/code/${results}/params/protocol.json
     - data/code/${results}/params/vision.json
     - data/code/${results}/params/models.${item.model}.json
     - data/code/${results}/params/datasets.${dataset}.splits.${item.split}.json
@@ -33,12 +34,10 @@ stages:
     cmd: pedcast evaluate ${item.model} ${item.split} --params pipelines/baselines/params.yaml
     deps:
     - data/graphs/${dataset}
-    - data/code/${results}/${item.model}.json
     - data/models/${results}/${item.model}/${item.split}
-    - src/pedcast/evaluation
-    - src/pedcast/inference/forecaster.py
-    - src/pedcast/models/separation.py
-    - src/pedcast/pipeline/evaluate.py
+    - data/code/${results}/${item.model}.json
+    - data/code/${results}/stages/evaluate.json
+    - data/code/${results}/params/protocol.json
     - data/code/${results}/params/datasets.${dataset}.json
     outs:
     - data/scores/${results}/${item.model}/${item.split}:
@@ -48,9 +47,9 @@ stages:
     cmd: pedcast report --params pipelines/baselines/params.yaml --beside params.yaml
     deps:
     - data/scores/${results}
-    - src/pedcast/evaluation
-    - src/pedcast/pipeline/report.py
+    - data/code/${results}/stages/report.json
     - data/code/${results}/params/run.json
+    - data/code/${results}/params/protocol.json
     - data/code/${results}/params/datasets.${dataset}.json
     - data/scores/${dataset}
     - data/code/${dataset}/params/run.json

@@ -5,6 +5,7 @@ run:
   splits: [square, all]
 seed: 0
 device: auto
+protocol: {step: 0.4, observed: 8, horizon: 12, paths: 20}
 vision:
   radius: 2.0
 

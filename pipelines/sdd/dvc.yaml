@@ -22,8 +22,7 @@ stages:
     cmd: pedcast validate --params pipelines/sdd/params.yaml
     deps:
     - data/raw/${dataset}
-    - src/pedcast/pipeline/validate.py
-    - src/pedcast/data
+    - data/code/${dataset}/stages/validate.json
     - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
     - data/tracks/${dataset}:
@@ -35,11 +34,10 @@ stages:
     cmd: pedcast graphs --params pipelines/sdd/params.yaml
     deps:
     - data/tracks/${dataset}
-    - src/pedcast/pipeline/graphs.py
-    - src/pedcast/protocol.py
-    - src/pedcast/scenes
-    - src/pedcast/data/resample.py
+    - data/code/${dataset}/stages/graphs.json
+    - data/code/${dataset}/params/protocol.json
     - data/code/${dataset}/params/vision.json
+    - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
     - data/graphs/${dataset}:
         cache: false
@@ -53,6 +51,7 @@ stages:
     - data/graphs/${dataset}
     - data/code/${dataset}/${item.model}.json
     - data/code/${dataset}/params/seed.json
+    - data/code/${dataset}/params/protocol.json
     - data/code/${dataset}/params/vision.json
     - data/code/${dataset}/params/models.${item.model}.json
     - data/code/${dataset}/params/datasets.${dataset}.splits.${item.split}.json
@@ -67,12 +66,10 @@ stages:
     cmd: pedcast evaluate ${item.model} ${item.split} --params pipelines/sdd/params.yaml
     deps:
     - data/graphs/${dataset}
-    - data/code/${dataset}/${item.model}.json
     - data/models/${dataset}/${item.model}/${item.split}
-    - src/pedcast/evaluation
-    - src/pedcast/inference/forecaster.py
-    - src/pedcast/models/separation.py
-    - src/pedcast/pipeline/evaluate.py
+    - data/code/${dataset}/${item.model}.json
+    - data/code/${dataset}/stages/evaluate.json
+    - data/code/${dataset}/params/protocol.json
     - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
     - data/scores/${dataset}/${item.model}/${item.split}:
@@ -82,9 +79,9 @@ stages:
     cmd: pedcast report --params pipelines/sdd/params.yaml
     deps:
     - data/scores/${dataset}
-    - src/pedcast/evaluation
-    - src/pedcast/pipeline/report.py
+    - data/code/${dataset}/stages/report.json
     - data/code/${dataset}/params/run.json
+    - data/code/${dataset}/params/protocol.json
     - data/code/${dataset}/params/datasets.${dataset}.json
     outs:
     - data/reports/${dataset}/leaderboard.json:

@@ -7,8 +7,8 @@ stages:
       - pipelines/seeds/grid.yaml
       - data/graphs/ethucy
       - data/code/ethucy/ov-modes.json
+      - data/code/ethucy/stages/sweep.json
       - data/models/ethucy/ov-modes
-      - src/pedcast/evaluation/metrics.py
-    params: [datasets.ethucy, run.splits, vision, models.ov-modes]
+    params: [datasets.ethucy, run.splits, protocol, vision, models.ov-modes]
     outs:
       - data/reports/seeds/ov-modes.json: {cache: false}

@@ -6,14 +6,27 @@ stages:
     do:
       wdir: ../..
       cmd: pedcast sweep pipelines/studies/${item}.yaml --output data/scores/studies/${item}.json
-      deps: ["pipelines/studies/${item}.yaml", data/graphs/ethucy, data/code/ethucy, src/pedcast/evaluation/metrics.py]
-      params: [datasets.ethucy, run.splits, seed, vision, models]
+      deps:
+        - pipelines/studies/${item}.yaml
+        - data/graphs/ethucy
+        - data/code/ethucy/social-stgcnn.json
+        - data/code/ethucy/ov-sktgcnn.json
+        - data/code/ethucy/ov-modes.json
+        - data/code/ethucy/stages/sweep.json
+      params: [datasets.ethucy, run.splits, seed, protocol, vision, models.social-stgcnn, models.ov-sktgcnn, models.ov-modes]
       outs:
         - data/scores/studies/${item}.json: {cache: false}
+
+  code:
+    wdir: ../..
+    cmd: pedcast hash-code data/code/studies.json pipelines.studies.report
+    always_changed: true
+    outs:
+      - data/code/studies.json: {cache: false}
 
   report:
     wdir: ../..
     cmd: python -m pipelines.studies.report data/scores/studies/grid.json data/scores/studies/readings.json data/reports/studies
-    deps: [data/scores/studies/grid.json, data/scores/studies/readings.json, pipelines/studies/report.py]
+    deps: [data/scores/studies/grid.json, data/scores/studies/readings.json, data/graphs/ethucy, data/code/studies.json]
     outs:
       - data/reports/studies: {cache: false}

@@ -20,6 +20,7 @@ PARAMS = {
     "run": {"models": ["ov-sktgcnn"], "splits": ["noon"]},
     "seed": 0,
     "device": "cpu",
+    "protocol": {"step": 0.4},
     "vision": {"radius": 2.0},
     "models": {"ov-sktgcnn": {"training": {"epochs": 3, "batch_size": 64, "validate_every": 1}}},
     "datasets": {

@@ -91,12 +91,21 @@ def test_repro_gives_a_leaderboard_runs_versions_and_a_champion(clone):
     assert query(clone, "SELECT name, alias FROM registered_model_aliases") == [("tiny-square", "champion")]
 
 
-def test_editing_the_cli_a_comment_or_another_model_retrains_nothing(clone):
+def test_editing_the_cli_comments_line_ends_or_another_model_reruns_nothing(clone):
     edit(clone / "src/pedcast/cli/app.py", "Forecast where", "Foresee where")
     edit(clone / "src/pedcast/models/kan.py", "DEGREE = 3", "DEGREE = 3  # cubic")
+    edit(clone / "src/pedcast/data/download/archives.py", "64 << 20", "32 << 20")
+    for module in (clone / "src/pedcast").rglob("*.py"):
+        module.write_bytes(module.read_bytes().replace(b"\n", b"\r\n") + b"# A comment.\r\n")
     edit(clone / "src/pedcast/models/ov_modes.py", "HEADS = 4", "HEADS = 2")
     assert ran(clone) == set()
     assert counts(clone) == (4, 2)
+
+
+def test_editing_what_one_stage_imports_reruns_that_stage(clone):
+    with (clone / "src/pedcast/viz/charts.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert ran(clone) == {"report"}
 
 
 def test_one_model_s_parameter_reruns_it_alone_and_the_run_cache_brings_no_duplicate(clone):

@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
+from pedcast.utils.files import read_json
 from pipelines.generate import ROOT, generated_files
 
 
@@ -31,6 +33,10 @@ def test_check_writes_every_file_that_the_stages_of_any_pipeline_list(workdir, c
         shutil.copy(ROOT / file, file)
     for params in Path().rglob("params.yaml"):
         assert cli("check", "--params", params)[0] == 0
+    for name in ("speed", "studies"):
+        _, *command = yaml.safe_load(Path(f"pipelines/{name}/dvc.yaml").read_text())["stages"]["code"]["cmd"].split()
+        assert cli(*command)[0] == 0
+    assert {"pipelines.studies.claims", "pedcast.viz.style"} <= set(read_json(Path("data/code/studies.json")))
     subprocess.run(["dvc", "init", "--no-scm", "--quiet"], check=True)
     status = json.loads(subprocess.run(["dvc", "status", "--json"], check=True, capture_output=True).stdout)
     changes = [change for stage in status.values() for change in stage if "changed deps" in change]

@@ -15,7 +15,7 @@ Model = Annotated[str, Argument(help="A model in params.yaml, such as ov-modes."
 Split = Annotated[str, Argument(help="A split of the dataset, such as zara1 or all.")]
 
 
-def _load(path: ParamsFile) -> "Params":
+def _load(path: Path) -> "Params":
     from pedcast.pipeline.params import load_params
 
     return load_params(path)
@@ -29,6 +29,14 @@ def check(params: ParamsFile = PARAMS) -> None:
 
     stage.check(loaded := _load(params))
     write_stage_inputs(loaded)
+
+
+@app.command(hidden=True)
+def hash_code(output: Path, modules: list[str]) -> None:
+    """Write the hashes of all the code that these modules import, for a stage that runs a script to depend on."""
+    from pedcast.pipeline.stage_inputs import write_code_hashes
+
+    write_code_hashes(output, modules)
 
 
 @app.command()
