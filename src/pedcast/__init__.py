@@ -9,6 +9,9 @@ from pedcast.utils.downloaders import DOWNLOADERS
 if TYPE_CHECKING:
     from pedcast.data.io.read import read_tracks as read_tracks
     from pedcast.data.summary import inspect as inspect
+    from pedcast.data.walls import Walls as Walls
+    from pedcast.data.walls_reader import WallsLike as WallsLike
+    from pedcast.data.walls_reader import read_walls as read_walls
     from pedcast.errors import UserError as UserError
     from pedcast.evaluation.score import score as score
     from pedcast.inference.forecast import Forecast as Forecast
@@ -51,12 +54,15 @@ _HOMES = {
     "Stream": "inference.stream",
     "TrackForecasts": "inference.track_forecasts",
     "UserError": "errors",
+    "Walls": "data.walls",
+    "WallsLike": "data.walls_reader",
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",
     "inspect": "data.summary",
     "plot": "viz.plot",
     "predict": "inference.predict",
     "read_tracks": "data.io.read",
+    "read_walls": "data.walls_reader",
     "score": "evaluation.score",
     "site_memory": "inference.site_memory",
 }

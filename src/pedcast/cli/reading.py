@@ -18,6 +18,7 @@ Fps = Annotated[float | None, Option(help="Frame numbers per second.")]
 Unit = Annotated[str | None, Option(help="m (the default), cm, mm or ft.")]
 Scale = Annotated[float | None, Option(help="Metres per pixel.")]
 Homography = Annotated[Path | None, Option(help="A 3x3 matrix from pixels to metres, as text.")]
+WallsFile = Annotated[Path | None, Option(help="The walkable area as WKT or GeoJSON, or a ROS map's YAML.")]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Reader:
     homography: Homography = None
     format: Annotated[str | None, Option(help="Such as table, mot or sdd; by default the content decides.")] = None
     columns: Annotated[str | None, Option(help="Such as frame,id,_,x,y or id=track,time_ms=ts.")] = None
+    walls: WallsFile = None
 
     def __call__(self, file: Path) -> "Tracks":
         from pedcast.data.io.read import read_tracks

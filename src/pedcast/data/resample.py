@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from pedcast.data.walls import Walls
+
 MAX_GAP = 2.0  # seconds; by default a shorter gap is bridged, and a longer one starts a new track
 LARGEST_MAX_GAP = 30.0
 TOLERANCE = 0.001  # seconds; times this close are the same time, which absorbs rounding in files
@@ -24,14 +26,17 @@ class Samples:
     time: np.ndarray  # (S,) seconds
     xy: np.ndarray  # (S, 2) metres
     kind: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))  # (S,) index into KINDS; or all pedestrians
+    walls: Walls | None = None
 
     def __post_init__(self) -> None:
         if not len(self.kind):
             object.__setattr__(self, "kind", np.zeros(len(self.time), np.int8))
 
     @staticmethod
-    def sorted(person: np.ndarray, time: np.ndarray, xy: np.ndarray, *kind: np.ndarray) -> "Samples":
-        return Samples(person, time, xy, *kind).take(np.lexsort((time, person)))
+    def sorted(
+        person: np.ndarray, time: np.ndarray, xy: np.ndarray, *kind: Any, walls: Walls | None = None
+    ) -> "Samples":
+        return replace(Samples(person, time, xy, *kind), walls=walls).take(np.lexsort((time, person)))
 
     @classmethod
     def join(cls, parts: Sequence[Self], order: np.ndarray | None = None) -> Self:

@@ -9,6 +9,7 @@ import pandera.pandas as pa
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.resample import Samples
+from pedcast.data.walls import Walls
 
 
 def _in_order(table: pd.DataFrame) -> bool:
@@ -45,6 +46,7 @@ class Tracks:
     notes: tuple[str, ...] = ()
     clock: Clock = Clock()  # noqa: RUF009 (frozen)
     transform: GroundTransform = GroundTransform()  # noqa: RUF009
+    walls: Walls | None = None
 
     @property
     def end(self) -> str | float:
@@ -54,7 +56,12 @@ class Tracks:
     def samples(self) -> Samples:
         """The table as arrays. A person's number is their place in `table["id"].cat.categories`."""
         table = self.table
-        return Samples(table["id"].cat.codes.to_numpy(np.int64), table["time"].to_numpy(), table[["x", "y"]].to_numpy())
+        return Samples(
+            table["id"].cat.codes.to_numpy(np.int64),
+            table["time"].to_numpy(),
+            table[["x", "y"]].to_numpy(),
+            walls=self.walls,
+        )
 
     def describe(self) -> str:
         """Two lines that say what was read and how."""

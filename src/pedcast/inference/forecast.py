@@ -67,6 +67,7 @@ class Forecast:
         best: (people, horizon, 2) the single forecast.
         spread: (people, horizon, 3) the xx, xy and yy that shape each region; see `region`.
         radii: (99, horizon) the regions' sizes at each percent, in units of the spread.
+        in_view: (people, horizon) the chance of not having left the view; ones if the model does not estimate it.
 
     Example:
         >>> import numpy as np
@@ -81,7 +82,8 @@ class Forecast:
     best: np.ndarray
     spread: np.ndarray = field(repr=False)
     radii: Tensor = field(repr=False)
-    ARRAYS: ClassVar = ("paths", "probabilities", "best", "spread")  # the fields with a row for each person
+    in_view: np.ndarray = field(repr=False)
+    ARRAYS: ClassVar = ("paths", "probabilities", "best", "spread", "in_view")  # the fields with a row for each person
 
     @staticmethod
     def at(position: Tensor, prediction: Prediction, radii: Tensor) -> "Forecast":
@@ -90,7 +92,8 @@ class Forecast:
         origin = position.numpy().view(np.complex128)
         paths, best = (x.contiguous().numpy().view(np.complex64) for x in (prediction.paths, prediction.best))
         paths, best = (paths + origin[:, None, None]).view(np.float64), (best + origin[:, None]).view(np.float64)
-        return Forecast(paths, prediction.probabilities.numpy(), best, prediction.spread.numpy(), radii)
+        in_view = np.ones(best.shape[:2], np.float32) if prediction.in_view is None else prediction.in_view.numpy()
+        return Forecast(paths, prediction.probabilities.numpy(), best, prediction.spread.numpy(), radii, in_view)
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":

@@ -1,13 +1,16 @@
 """The Python API: positions in, a forecast out."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE
+from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError
 from pedcast.inference.forecast import Forecast
 from pedcast.models import MODELS
@@ -80,13 +83,23 @@ class Forecaster:
         """True if the model can use a site's earlier tracks."""
         return "site_memory" in self.model.needs
 
-    def predict(self, history: ArrayLike, site: SiteMemory | None = None) -> Forecast:
+    def predict(
+        self,
+        history: ArrayLike,
+        site: SiteMemory | None = None,
+        *,
+        kinds: ArrayLike | None = None,
+        walls: WallsLike = None,
+    ) -> Forecast:
         """Forecast everyone in one scene.
 
         Args:
             history: (people, observed, 2) positions in metres, a step apart, oldest first, and NaN where unseen. For
                 the shipped model that is 8 positions, 0.4 s apart.
             site: The place's earlier tracks in the same coordinates, from `site_memory`.
+            kinds: (people,) each one's kind: "pedestrian", "cyclist", "vehicle", "robot" or "other". By default all
+                are pedestrians.
+            walls: The site's walls in metres: `Walls`, or anything that `read_walls` takes.
 
         Returns:
             The forecast, with the people in the same order.
@@ -95,16 +108,16 @@ class Forecaster:
         if site is not None and not isinstance(site, SiteMemory):
             raise UserError(f"site must come from pedcast.site_memory(tracks), not be a {type(site).__name__}.")
         with torch.inference_mode():
-            batch = observe(torch.from_numpy(positions), torch.zeros(len(positions), dtype=torch.long))
-            return self.forecast(batch, site)
+            window = torch.zeros(len(positions), dtype=torch.long)
+            batch = observe(torch.from_numpy(positions), window, _checked_kinds(kinds, len(positions)))
+            return self.forecast(batch if walls is None else replace(batch, walls=read_walls(walls)), site)
 
     def forecast(self, batch: Batch, site: SiteMemory | None = None, time: torch.Tensor | None = None) -> Forecast:
         """Forecast a batch of windows, each with what the site's memory held at its `time`; by default all of it."""
         if not len(batch):
             paths = np.empty((0, self.protocol.paths, self.protocol.horizon, 2))
-            return Forecast(
-                paths, paths[..., 0, 0], paths[:, 0], np.empty((0, self.protocol.horizon, 3)), self.model.radii
-            )
+            spread = np.empty((0, self.protocol.horizon, 3))
+            return Forecast(paths, paths[..., 0, 0], paths[:, 0], spread, self.model.radii, spread[..., 0])
         if site is not None and self.uses_site:
             if (site.protocol.step, site.protocol.horizon) != (self.protocol.step, self.protocol.horizon):
                 raise UserError(
@@ -122,6 +135,17 @@ ModelRef = Forecaster | str | Path | None  # whatever `Forecaster.load` takes
 def is_model_name(reference: ModelRef) -> bool:
     """True for one of pedcast's names, such as "kalman", unless a trained model's folder here has that name."""
     return isinstance(reference, str) and reference in MODELS and not Path(reference, CONFIG).is_file()
+
+
+def _checked_kinds(kinds: ArrayLike | None, people: int) -> torch.Tensor | None:
+    if kinds is None:
+        return None
+    given = np.asarray(kinds, dtype=object)
+    if given.shape != (people,):
+        raise UserError(f"kinds must name one kind for each of the {people} people, not have the shape {given.shape}.")
+    if unknown := [kind for kind in given if not (isinstance(kind, str) and kind in KINDS)]:
+        raise UserError(f"{unknown[0]!r:.40} is not a kind of road user. Use {', '.join(KINDS)}.")
+    return torch.from_numpy(np.array([KINDS.index(kind) for kind in given], np.int8))
 
 
 def _checked(history: ArrayLike, observed: int) -> np.ndarray:

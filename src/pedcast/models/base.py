@@ -31,6 +31,7 @@ class Prediction:
         best: (N, horizon, 2) the single forecast, and the centre of the regions.
         spread: (N, horizon, 3) the xx, xy and yy of a covariance that shapes each region. Calibration sets its size.
         stepwise: For a Gaussian model, paths with fresh noise at each step, as published.
+        in_view: (N, horizon) the chance that each person has not left the view, for a model that estimates it.
 
     Example:
         >>> import torch
@@ -45,6 +46,7 @@ class Prediction:
     best: Tensor
     spread: Tensor
     stepwise: Tensor | None = None
+    in_view: Tensor | None = None
 
     @staticmethod
     def from_samples(
@@ -111,7 +113,7 @@ class Model(nn.Module):
         protocol: The length of a step, and the numbers of observed steps, forecast steps and paths.
 
     Attributes:
-        needs: The inputs that its batches must hold: "edges", "neighbours" or "site_memory".
+        needs: The inputs that its batches must hold: "edges", "neighbours", "site_memory" or "walls".
         trains_on_people: True if a row holds all that its loss needs, so a batch can draw people and not windows.
         recordable: True if the loss has no host sync, so a step can be captured as a CUDA graph.
         exportable: True if `forecast` can be traced to ONNX for any number of people.

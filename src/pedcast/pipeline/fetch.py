@@ -23,6 +23,8 @@ def fetch(params: Params) -> None:
     if (own := root() / params.layout.folder("own")).is_dir():
         shutil.copytree(own, target, copy_function=_copy_if_changed, dirs_exist_ok=True)
     for name, recording in data.recordings.items():
+        if recording.walls and (in_project := root() / recording.walls).is_file():
+            _copy_if_changed(str(in_project), str(target / data.copied_walls(name)))
         if crowd := recording.simulate:
             if not (fps := (recording.reading or data.reading).fps):
                 raise UserError(f"The simulated recording {name} needs reading.fps.")

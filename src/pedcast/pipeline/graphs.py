@@ -9,6 +9,7 @@ from pedcast.data.cleaning.cleaner import clean
 from pedcast.data.cleaning.notes import cleaning_notes
 from pedcast.data.kinds import KINDS
 from pedcast.data.resample import Samples
+from pedcast.data.walls import Walls
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording
 from pedcast.scenes.storage import save_recording
@@ -24,11 +25,12 @@ def graphs(params: Params) -> None:
         tracks = pd.read_parquet(folder / "tracks.parquet")
     except (ValueError, OSError) as error:
         raise damaged(folder / "tracks.parquet", error) from error
-    cuts = read_json(folder / "validation_from.json")
+    cuts, segments = read_json(folder / "validation_from.json"), read_json(folder / "walls.json")
     for name, table in tracks.groupby("recording", observed=True):
         person, ids = pd.factorize(table["id"])
         kind = pd.Index(KINDS).get_indexer(table.get("kind", pd.Series())).astype(np.int8)
-        samples = trusted = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy(), kind)
+        walls = Walls(np.array(segments[name])) if name in segments else None
+        samples = trusted = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy(), kind, walls)
         if params.data.clean:
             trusted = clean(samples, params.data.max_gap)
             for note in cleaning_notes(samples, trusted, ids):

@@ -55,6 +55,7 @@ class RecordingParams(Settings):
     simulate: Simulation | None = None
     validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
     reading: Reading | None = None  # in place of the dataset's
+    walls: str | None = None  # a file beside the recordings, or in the project; see docs/walls.md
     pixel: PositiveFloat | None = None  # metres; with it, errors are also reported in pixels
 
 
@@ -79,6 +80,10 @@ class Dataset(Settings):
 
     def file(self, name: str) -> str:
         return self.recordings[name].file or f"{name}.txt"
+
+    def copied_walls(self, name: str) -> str:
+        """The name beside the recordings that fetch gives to a walls file from the project."""
+        return f"{name}.walls{Path(self.recordings[name].walls or '').suffix}"
 
     def trained_on(self, split: str) -> list[str]:
         return sorted(set(self.recordings) - set(self.splits[split]))

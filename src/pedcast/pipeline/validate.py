@@ -11,6 +11,7 @@ from pedcast.errors import UserError, speaking_to
 from pedcast.pipeline.params import Params
 from pedcast.utils.files import atomic, write_json, write_text
 from pedcast.utils.markdown import markdown
+from pedcast.utils.project import root
 
 
 def validate(params: Params) -> None:
@@ -31,6 +32,7 @@ def validate(params: Params) -> None:
     with atomic(folder / "tracks.parquet") as scratch:
         table[["recording", "id", "time", "x", "y"]].to_parquet(scratch, index=False)
     write_json(folder / "validation_from.json", cuts)
+    write_json(folder / "walls.json", {name: one.walls.segments.tolist() for name, one in tracks.items() if one.walls})
 
     shown = ("rows", "people", "duration_s", "rate_hz", "median_speed", "p95_speed", "gaps")
     summaries = {name: inspect(one) for name, one in tracks.items()}
@@ -46,5 +48,8 @@ def _read(params: Params, name: str) -> Tracks:
     options = asdict(recording.reading or params.data.reading)
     if options["homography"]:
         options["homography"] = folder / options["homography"]
+    if recording.walls:
+        in_project = (root() / recording.walls).is_file()
+        options["walls"] = folder / (params.data.copied_walls(name) if in_project else recording.walls)
     with speaking_to("yaml"):
         return read_tracks(folder / params.data.file(name), **options)

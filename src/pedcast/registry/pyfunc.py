@@ -38,7 +38,7 @@ from pedcast.registry.pyfunc import TrackModel
 
 mlflow.models.set_model(TrackModel())
 """
-NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "torch")
+NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "shapely", "torch")
 
 
 class TrackModel(PythonModel):

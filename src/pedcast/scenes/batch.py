@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 import torch
 from torch import Tensor
 
+from pedcast.data.walls import Walls
 from pedcast.scenes.gaps import fill_gaps
+from pedcast.scenes.wall_rays import RAYS
 
 PAIRS_AT_ONCE = 50_000
 PER_PERSON = ("history", "seen", "position", "window", "kind")
@@ -70,7 +72,10 @@ class Batch:
             (N, 12, horizon + 2, 2): similar earlier tracks from a step before their match, and NaN where unknown.
             Cleaned tracks also give "noise", (N,) metres of position noise, and "unseen", (N,) seconds since each
             person's last sample. Where these two are absent, take them as zero.
+            "walls" is (N, 32, 2): the vector to the first wall within 8 m along evenly spaced bearings, and NaN for
+            none. It is absent if no recording has walls. Augmentation turns these vectors and keeps their order.
         counts: Sizes that training knows in advance.
+        walls: The site's walls, if all the windows share them. A model reads `context`, not this.
 
     Example:
         >>> import torch
@@ -89,6 +94,7 @@ class Batch:
     edges: Edges | None = None
     context: dict[str, Tensor] = field(default_factory=dict)
     counts: Counts | None = None
+    walls: Walls | None = None
 
     def __len__(self) -> int:
         return len(self.history)
@@ -148,7 +154,7 @@ class Batch:
     def _map(self, change: Callable[[Tensor], Tensor], edges: Edges | None) -> "Batch":
         context = {name: change(tensor) for name, tensor in self.context.items()}
         history, seen, position, window, kind = (change(getattr(self, name)) for name in PER_PERSON)
-        return Batch(history, seen, position, window, kind, edges, context)
+        return Batch(history, seen, position, window, kind, edges, context, walls=self.walls)
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything under flat names, for storing and joining."""
@@ -167,6 +173,8 @@ class Batch:
 def join(batches: Sequence[Batch]) -> Batch:
     """One batch of all the windows, labelled 0, 1, 2 and so on."""
     parts = [batch.tensors() for batch in batches]
+    if any("walls" in part for part in parts):
+        parts = [{"walls": torch.tensor(torch.nan).expand(len(part["window"]), RAYS, 2)} | part for part in parts]
     tensors = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
     window = torch.repeat_interleave(torch.cat([batch.sizes() for batch in batches]))
     return Batch.from_tensors(tensors | {"window": window})

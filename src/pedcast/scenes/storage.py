@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -12,11 +12,14 @@ from safetensors.torch import save
 from torch import Tensor
 
 from pedcast.data.resample import Samples
+from pedcast.data.walls import Walls
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.splits import Recording
-from pedcast.scenes.windows import LABELS, Need, Windows, drop_context
+from pedcast.scenes.windows import LABELS, Need, Windows, add_wall_rays, drop_context, with_walls
 from pedcast.utils.files import atomic, damaged
+
+SAMPLE_COLUMNS = ("person", "time", "xy", "kind")
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path, note: str | None = None) -> None:
@@ -49,7 +52,7 @@ def load_windows(path: Path) -> Windows:
 
 
 def save_recording(recording: Recording, path: Path) -> None:
-    samples = {f"samples.{name}": torch.tensor(array) for name, array in vars(recording.samples).items()}
+    samples = {f"samples.{name}": torch.tensor(getattr(recording.samples, name)) for name in SAMPLE_COLUMNS}
     save_tensors(
         _flatten(recording.windows) | samples, path, _note(recording.windows, validation_from=recording.validation_from)
     )
@@ -58,8 +61,14 @@ def save_recording(recording: Recording, path: Path) -> None:
 def load_recording(path: Path, needs: Collection[Need]) -> Recording:
     """A stored recording, with only those of its graphs that are needed."""
     tensors, note = load_tensors(path, skip=tuple({"edges", "site_memory"} - set(needs)))
-    samples = Samples(*(tensors.pop(f"samples.{name}").numpy() for name in (f.name for f in fields(Samples))))
-    return Recording(_unflatten(tensors, note), samples, json.loads(note)["validation_from"])
+    person, time, xy, kind = (tensors.pop(f"samples.{name}").numpy() for name in SAMPLE_COLUMNS)
+    windows = _unflatten(tensors, note)
+    samples = Samples(person, time, xy, kind, *windows.walls)
+    # Rays to walls are cast and not stored: they are quick to make, and larger than all the rest.
+    windows = with_walls(windows, samples.walls)
+    return Recording(
+        replace(windows, batch=add_wall_rays(windows.batch, needs)), samples, json.loads(note)["validation_from"]
+    )
 
 
 def _to_bytes(tensors: dict[str, Tensor], note: str | None = None) -> bytes:
@@ -72,6 +81,7 @@ def _note(windows: Windows, **more: float) -> str:
 
 def _flatten(windows: Windows) -> dict[str, Tensor]:
     tensors = windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
+    tensors |= {f"walls.{index}": torch.tensor(walls.segments) for index, walls in enumerate(windows.walls) if walls}
     # Pedestrians alone are stored with no kinds, so that their data's hash is the same in every release.
     return {name: tensor for name, tensor in tensors.items() if name != "kind" or tensor.any()}
 
@@ -80,4 +90,6 @@ def _unflatten(tensors: dict[str, Tensor], note: str) -> Windows:
     future, time, person, recording = (tensors.pop(name) for name in LABELS)
     noted = json.loads(note or "{}")  # format 1 has no note
     protocol, targets = Protocol(**noted.get("protocol", {})), tuple(noted.get("targets", Windows.targets))
-    return Windows(Batch.from_tensors(tensors), future, time, person, recording, protocol, targets)
+    stored = {int(name[6:]): Walls(tensors.pop(name).numpy()) for name in list(tensors) if name.startswith("walls.")}
+    walls = tuple(map(stored.get, range(int(recording.numpy().max(initial=0)) + 1))) if stored else ()
+    return Windows(Batch.from_tensors(tensors), future, time, person, recording, protocol, targets, walls)

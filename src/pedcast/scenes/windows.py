@@ -11,13 +11,15 @@ from torch import Tensor
 from pedcast.data.cleaning.smoothing import smooth_histories
 from pedcast.data.kinds import PEDESTRIAN
 from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, Samples, resample
+from pedcast.data.walls import Walls
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, join, observe, ranges
 from pedcast.scenes.neighbours import with_neighbours
 from pedcast.scenes.ovd import OVDConfig, ovd_edges
 from pedcast.scenes.site_memory import SiteMemory
+from pedcast.scenes.wall_rays import wall_rays
 
-Need = Literal["edges", "neighbours", "site_memory"]
+Need = Literal["edges", "neighbours", "site_memory", "walls"]
 Rule = Literal["standard", "all", "partial"]
 LABELS = ("future", "time", "person", "recording")
 TRACK_QUALITY = ("noise", "unseen")  # the context that cleaning adds, which is part of the tracks and is always kept
@@ -32,6 +34,7 @@ class Windows:
     recording: Tensor  # (N,) tells apart the recordings that were joined
     protocol: Protocol
     targets: tuple[int, ...] = (PEDESTRIAN,)  # the kinds that are forecast; the others are only context
+    walls: tuple[Walls | None, ...] = ()  # each recording's; empty if none has any
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -61,12 +64,18 @@ class Windows:
         return self.where(self.batch.window_sums(self.usable(rule).long()) >= (2 if rule == "standard" else 1))
 
     def chunks(self, people: int = 4096) -> Iterator["Windows"]:
-        """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass."""
+        """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass.
+
+        Where there are walls, a chunk is of one recording, and its batch has that recording's walls.
+        """
         sizes = self.batch.sizes()
         start = sizes.cumsum(0) - sizes
-        counts = (start // people).unique_consecutive(return_counts=True)[1].tolist()
+        chunk = start // people + (self.recording[start] * len(self) if self.walls else 0)
+        counts = chunk.unique_consecutive(return_counts=True)[1].tolist()
         for first, size in zip(start.split(counts), sizes.split(counts), strict=True):
-            yield self.take(ranges(first, size))
+            part = self.take(ranges(first, size))
+            walls = self.walls[part.recording[0]] if self.walls else part.batch.walls
+            yield replace(part, batch=replace(part.batch, walls=walls))
 
 
 def rows_in_view(grid: Grid, only_step: int | None = None) -> np.ndarray:
@@ -107,14 +116,27 @@ def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) ->
         batch = batch.adding(**{name: torch.from_numpy(values).float() for name, values in figures.items()})
     person = torch.from_numpy(grid.person[now])
     future = (future - batch.position[:, None]).float()
-    return Windows(batch, future, torch.from_numpy(time), person, person * 0, protocol)
+    return with_walls(Windows(batch, future, torch.from_numpy(time), person, person * 0, protocol), grid.samples.walls)
+
+
+def with_walls(windows: Windows, walls: Walls | None) -> Windows:
+    """One recording's windows, at a site with these walls."""
+    return replace(windows, batch=replace(windows.batch, walls=walls), walls=(walls,)) if walls else windows
 
 
 def add_graphs(batch: Batch, needs: Collection[Need], vision: OVDConfig, protocol: Protocol) -> Batch:
-    """Add the graphs that a model needs and the batch lacks."""
+    """Add the graphs and the rays to walls that a model needs and the batch lacks."""
+    batch = add_wall_rays(batch, needs)
     if "edges" in needs and batch.edges is None:
         batch = replace(batch, edges=ovd_edges(batch, vision, protocol.step))
     return with_neighbours(batch) if "neighbours" in needs and "neighbours" not in batch.context else batch
+
+
+def add_wall_rays(batch: Batch, needs: Collection[Need]) -> Batch:
+    """Add the context "walls", if it is needed and the site has walls."""
+    if "walls" not in needs or "walls" in batch.context or batch.walls is None:
+        return batch
+    return batch.adding(walls=wall_rays(batch.walls, batch.position))
 
 
 def add_site_memory(batch: Batch, site: SiteMemory, time: Tensor | None = None) -> Batch:
@@ -146,7 +168,11 @@ def join_windows(parts: Sequence[Windows]) -> Windows:
     counts = [int(part.recording.numpy().max(initial=0)) + 1 for part in parts]
     recording = torch.cat([part.recording + sum(counts[:index]) for index, part in enumerate(parts)])
     batch = join([part.batch for part in parts])
-    return replace(parts[0], batch=batch, future=future, time=time, person=person, recording=recording)
+    walls = tuple(
+        one for part, count in zip(parts, counts, strict=True) for one in (part.walls or (None,) * count)[:count]
+    )
+    joined = replace(parts[0], batch=batch, future=future, time=time, person=person, recording=recording)
+    return replace(joined, walls=walls if any(walls) else ())
 
 
 def drop_context(windows: Windows, keep: Collection[Need] = ()) -> Windows:

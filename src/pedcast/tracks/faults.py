@@ -63,7 +63,7 @@ def add_faults(samples: Samples, faults: Faults, seed: int = 0) -> tuple[Samples
     xy[rows] += np.column_stack([offset.real, offset.imag])
     person = _swapped(seen, faults, swapping)
     order = np.lexsort((seen.time, person))
-    return Samples(person, seen.time, xy, seen.kind).take(order), source[order]
+    return Samples(person, seen.time, xy, seen.kind, samples.walls).take(order), source[order]
 
 
 def _thinned(samples: Samples, rate: float) -> np.ndarray:

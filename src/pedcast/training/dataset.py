@@ -78,7 +78,9 @@ def _replays(split: Split, settings: Training, step: float) -> Iterator[Samples]
     for speed in settings.augmentation.replay:
         for samples in split.train_samples:
             if len(samples.time):
-                yield Samples.sorted(samples.person, samples.time / speed, samples.xy, samples.kind)
+                yield Samples.sorted(
+                    samples.person, samples.time / speed, samples.xy, samples.kind, walls=samples.walls
+                )
     for index, people in enumerate(settings.augmentation.crowds):
         yield simulated_samples(CROWD_SEED + index, CROWD_SECONDS, people, step)
 

@@ -1,6 +1,6 @@
 """The cleaning step: raw samples in, trusted samples out, from a whole file or frame by frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -39,7 +39,8 @@ def clean(samples: Samples, max_gap: float = MAX_GAP) -> CleanSamples:
     cleaner, order = Cleaner(max_gap), samples.time.argsort(kind="stable")
     time = samples.time[order]
     batches = np.split(order, np.unique(time.searchsorted(time[BATCH::BATCH])))
-    return CleanSamples.join([cleaner.add(samples.take(rows), rows).samples for rows in map(np.sort, batches)])
+    parts = [cleaner.add(samples.take(rows), rows).samples for rows in map(np.sort, batches)]
+    return replace(CleanSamples.join(parts), walls=samples.walls)
 
 
 class Cleaner:

@@ -18,6 +18,7 @@ from pedcast.data.io.valid_rows import Rows, clean
 from pedcast.data.motion import intervals
 from pedcast.data.sanity_checks import check_one_recording, check_speeds
 from pedcast.data.table import SCHEMA, Tracks
+from pedcast.data.walls_reader import WallsLike, attach_walls
 
 
 def read_tracks(
@@ -30,6 +31,7 @@ def read_tracks(
     format: str | None = None,
     columns: str | None = None,
     strict: bool = False,
+    walls: WallsLike = None,
 ) -> Tracks:
     """Read one recording into seconds and metres, or raise a UserError with the cause, the lines and the cure.
 
@@ -49,7 +51,7 @@ def read_tracks(
     strays = check_extent(origin, lines, tracks.table)
     SCHEMA.validate(tracks.table, inplace=True)
     check_one_recording(origin, lines, tracks.table)
-    return replace(tracks, notes=(*tracks.notes, *strays, *check_speeds(origin, tracks)))
+    return attach_walls(replace(tracks, notes=(*tracks.notes, *strays, *check_speeds(origin, tracks))), walls)
 
 
 def _tracks(

@@ -1,0 +1,126 @@
+"""A site's walls as line segments in metres, and the search for those near a point. It needs only NumPy.
+
+Here and in the modules that use walls, a point is the complex number x + iy, which is quicker than a pair.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MOST_CELLS = 2**20  # in a search grid; a larger site gets larger cells
+MOST_PIECES = 2**15  # cell widths of wall in a search grid, likewise
+
+
+def as_complex(xy: ArrayLike) -> np.ndarray:
+    """Points (..., 2) as complex numbers (...)."""
+    return np.ascontiguousarray(xy, dtype=np.float64).view(np.complex128)[..., 0]
+
+
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    """Complex numbers (...) as points (..., 2)."""
+    return np.ascontiguousarray(points)[..., None].view(points.real.dtype)
+
+
+def expand(start: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs (i, start[i] + j) for each j below count[i]."""
+    owner = np.arange(len(count)).repeat(count)
+    return owner, np.arange(len(owner)) + (start + count - count.cumsum())[owner]
+
+
+@dataclass(frozen=True, eq=False)
+class Walls:
+    """The edges of a site's walkable area. Get them from `read_walls`.
+
+    A wall stops only those who come from its walkable side, so someone who is tracked inside one can walk out.
+
+    Args:
+        segments: (S, 2, 2) the start and the end of each edge in metres, with the walkable side on its left. Together
+            they form closed outlines.
+
+    Example:
+        >>> import shapely
+        >>> from pedcast import read_walls
+        >>> walls = read_walls(shapely.box(0, 0, 10, 4))
+        >>> walls.segments.shape, walls.walkable([[5, 2], [5, 5]]).tolist()
+        ((4, 2, 2), [True, False])
+    """
+
+    segments: np.ndarray = field(repr=False)
+    _grids: dict[float, "_Grid"] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def start(self) -> np.ndarray:
+        """(S,) where each segment starts, as x + iy."""
+        return as_complex(self.segments[:, 0])
+
+    @cached_property
+    def length(self) -> np.ndarray:
+        """(S,) metres."""
+        return np.abs(as_complex(self.segments[:, 1]) - self.start)
+
+    @cached_property
+    def direction(self) -> np.ndarray:
+        """(S,) a unit vector along each segment, as x + iy."""
+        return (as_complex(self.segments[:, 1]) - self.start) / self.length
+
+    def local(self, points: np.ndarray, segment: np.ndarray) -> np.ndarray:
+        """Complex points in their segments' frames: metres along it, plus i times metres to its walkable side."""
+        return (points - self.start[segment]) * self.direction[segment].conj()
+
+    def near(self, points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        """(row, segment) for every segment within `reach` metres of each complex point (N,), and some a little further.
+
+        The first search at each reach builds a grid, so callers keep to a few values.
+        """
+        if reach not in self._grids:
+            self._grids[reach] = _Grid(self, reach)
+        return self._grids[reach].search(points)
+
+    def walkable(self, xy: ArrayLike) -> np.ndarray:
+        """Mask (N,) of the points (N, 2), in metres, that lie in the walkable area."""
+        start, end = self.start - self.start[0], as_complex(self.segments[:, 1]) - self.start[0]
+        # The outlines wind once round an enclosed area, or once backwards round each obstacle in open ground.
+        enclosed = (start.conj() * end).imag.sum() > 0
+        turns = [np.angle((end - at) * (start - at).conj()).sum() for at in as_complex(xy) - self.start[0]]
+        return np.round(np.array(turns) / math.tau) == enclosed
+
+
+class _Grid:
+    """Square cells, each with the segments that lie within reach of any point in it."""
+
+    def __init__(self, walls: Walls, reach: float) -> None:
+        corners = walls.segments.reshape(-1, 2)
+        low, span = corners.min(0), np.ptp(corners, axis=0)
+        self.cell = max(reach / 2, span.max() / math.sqrt(MOST_CELLS), walls.length.sum() / MOST_PIECES)
+        rings = math.ceil(reach / self.cell) + 1
+        border = rings + 1  # the outermost cells stay empty, and stand for everywhere beyond
+        self.origin = complex(*(low - (border + 0.5) * self.cell))
+        self.columns, self.rows = (span // self.cell).astype(int) + 2 * border + 3
+
+        pieces = np.ceil(walls.length / self.cell).astype(int)
+        segment, piece = expand(0 * pieces, pieces)
+        along = (piece + 0.5) * (walls.length / pieces)[segment]
+        offsets = np.arange(-rings, rings + 1)
+        block = (offsets[:, None] * self.rows + offsets).ravel()
+        cells = self._cells(walls.start[segment] + along * walls.direction[segment])[:, None] + block
+        cell, segment = np.divmod(np.unique(cells * len(pieces) + segment[:, None]), len(pieces))
+        centre = walls.local(
+            self.origin + (cell // self.rows + 1j * (cell % self.rows) + 0.5 + 0.5j) * self.cell, segment
+        )
+        close = np.abs(centre - centre.real.clip(0, walls.length[segment])) <= reach + self.cell * math.sqrt(0.5)
+        self.segment, self.count = segment[close], np.bincount(cell[close], minlength=self.columns * self.rows)
+        self.first = self.count.cumsum() - self.count
+
+    def _cells(self, points: np.ndarray) -> np.ndarray:
+        at = (points - self.origin) * (1 / self.cell)
+        # fmax and fmin also send NaN to an empty cell.
+        column, row = np.fmin(np.fmax(at.real, 0), self.columns - 1), np.fmin(np.fmax(at.imag, 0), self.rows - 1)
+        return column.astype(np.intp) * self.rows + row.astype(np.intp)
+
+    def search(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        cell = self._cells(points)
+        row, entry = expand(self.first[cell], self.count[cell])
+        return row, self.segment[entry]
