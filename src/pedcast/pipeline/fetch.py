@@ -3,11 +3,12 @@
 import filecmp
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from pedcast.data.download.fetch import fetch_files, fetch_originals
+from pedcast.data.download.fetch import Pin, fetch_files, fetch_originals
 from pedcast.errors import UserError
 from pedcast.pipeline.params import Params
 from pedcast.tracks.simulate import simulate_crowd
@@ -16,6 +17,7 @@ from pedcast.utils.project import root
 
 
 def fetch(params: Params) -> None:
+    """Copy the user's own files, simulate the simulated recordings, and fetch the pinned files."""
     data, target = params.data, params.layout.folder("raw")
     target.mkdir(parents=True, exist_ok=True)
     _discard_scratch(target)
@@ -28,18 +30,31 @@ def fetch(params: Params) -> None:
         if crowd := recording.simulate:
             if not (fps := (recording.reading or data.reading).fps):
                 raise UserError(f"The simulated recording {name} needs reading.fps.")
-            with atomic(target / data.file(name)) as scratch:
-                rows = simulate_crowd(crowd.seed, crowd.seconds, crowd.people, fps)
-                np.savetxt(scratch, rows, fmt="%d\t%d\t%.3f\t%.3f", header="frame\tid\tx\ty", comments="")
-    pins = {data.file(name): recording.sha256 for name, recording in data.recordings.items() if recording.sha256}
+            rows = simulate_crowd(crowd.seed, crowd.seconds, crowd.people, fps)
+            # Opened as bytes, since in text mode Windows writes CRLF.
+            with atomic(target / data.file(name)) as scratch, scratch.open("wb") as file:
+                np.savetxt(file, rows, fmt="%d\t%d\t%.3f\t%.3f", header="frame\tid\tx\ty", comments="")
     mirror = os.environ.get("PEDCAST_MIRROR", params.mirror)
-    if pins:
-        fetch_files(pins, target, data.sources, root() / mirror / params.dataset if mirror else None)
+    if pins := _pins(params):
+        fetch_files(pins, target, data.sources, root() / mirror if mirror else None)
 
 
 def originals(params: Params) -> None:
+    """Download the dataset's whole Zenodo record into data/originals."""
     _discard_scratch(target := params.layout.folder("originals"))
     fetch_originals(params.data.sources, target)
+
+
+def _pins(params: Params) -> dict[str, Pin]:
+    """Each pinned file by its name in the raw folder, with its path in the mirror filled in."""
+    data = params.data
+    recordings = [(data.file(name), pin) for name, recording in data.recordings.items() if (pin := recording.pin())]
+    pins: dict[str, Pin] = {}
+    for file, pin in [*recordings, *data.files.items()]:
+        kept = pins.setdefault(file, replace(pin, mirror_path=pin.mirror_path or f"{params.dataset}/{file}"))
+        if kept.sha256.lower() != pin.sha256.lower():
+            raise UserError(f"{file} is pinned with two different hashes. Give each file a name of its own.")
+    return pins
 
 
 def _discard_scratch(folder: Path) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import yaml
 from pydantic import Field, PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
-from pedcast.data.download.fetch import Sources
+from pedcast.data.download.fetch import Pin, Sources
 from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP
 from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
@@ -52,11 +52,20 @@ class Simulation(Settings):
 class RecordingParams(Settings):
     file: str | None = None  # by default its name with .txt
     sha256: str | None = None  # pinned files are fetched; the others are the user's own
+    url: str | None = None  # of a pinned file that is not at the dataset's sources
+    mirror_path: str | None = None  # from the mirror's top folder; by default <dataset>/<file>
     simulate: Simulation | None = None
     validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
     reading: Reading | None = None  # in place of the dataset's
     walls: str | None = None  # a file beside the recordings, or in the project; see docs/walls.md
     pixel: PositiveFloat | None = None  # metres; with it, errors are also reported in pixels
+
+    def __post_init__(self) -> None:
+        if self.pin() is None and (self.url or self.mirror_path):
+            raise ValueError("url and mirror_path need the file's sha256")
+
+    def pin(self) -> Pin | None:
+        return Pin(self.sha256, self.url, self.mirror_path) if self.sha256 else None
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,7 @@ class Dataset(Settings):
     splits: dict[Name, list[str]]  # the recordings that each split tests on; it trains on the others
     reading: Reading = Reading()
     sources: Sources = field(default_factory=Sources)
+    files: dict[str, Pin] = field(default_factory=dict)  # further files to fetch, such as a homography or a map
     windows: Literal["standard", "all"] = "standard"  # the rule of the headline scores
     clean: bool = True  # a benchmark's tracks are taken as they are published
     max_gap: Annotated[float, Field(ge=0, le=LARGEST_MAX_GAP)] = MAX_GAP  # seconds that an occluded person stays

@@ -10,17 +10,19 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 import pytest
+import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from pedcast.data.download import archives, download
-from pedcast.data.download.fetch import Sources, Unreachable, fetch_files, fetch_originals
+from pedcast.data.download import archives, downloader
+from pedcast.data.download.fetch import Pin, Sources, Unreachable, fetch_files, fetch_originals
 from pedcast.errors import UserError
 
 FILES = {"eth.txt": b"780\t1\t8.46\t3.59\n" * 50, "ucy/zara 1.txt": b"0\t1\t13.44\t3.93\n" * 50}
-PINS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
+PINS = {name: Pin(hashlib.sha256(content).hexdigest()) for name, content in FILES.items()}
 ETH, ZARA = FILES.values()
 PAGE = b"<html><body>Something went wrong</body></html>"
 RECORD = "/api/records/7"
@@ -131,7 +133,7 @@ def offline(sources):
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr(download, "sleep", seconds.append)
+    monkeypatch.setattr(downloader, "sleep", seconds.append)
     return seconds
 
 
@@ -177,7 +179,7 @@ def test_each_file_comes_from_the_first_source_that_has_it(sources, zenodo, gith
     fill(target, {"a": b"a", "d": b"stale"})
     zenodo.publish({name: files[name] for name in "abc"})
     github.bodies = {f"/raw/{name}": body for name, body in files.items()}
-    pins = {name: hashlib.sha256(body).hexdigest() for name, body in files.items()}
+    pins = {name: Pin(hashlib.sha256(body).hexdigest()) for name, body in files.items()}
     fetch_files(pins, target, sources, fill(tmp_path / "mirror", {"b": b"b"}))
     assert held(target) == files
     assert (zenodo.asked, github.asked) == ([RECORD, content_path("c")], ["/raw/d"])
@@ -365,3 +367,49 @@ def test_originals_need_a_record_that_can_be_read(sources, offline, zenodo, targ
 def test_a_wrong_setting_is_refused_by_name(settings, named):
     with pytest.raises(ValidationError, match=named):
         TypeAdapter(Sources).validate_python(settings)
+
+
+@pytest.fixture
+def fetch_sites(cli, tmp_path, monkeypatch):
+    """Runs `pedcast fetch` on a dataset of these recordings and further files."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PEDCAST_MIRROR", "mirror")
+
+    def run(recordings, files):
+        dataset = {"recordings": recordings, "files": files, "splits": {"all": []}}
+        params = {"dataset": "sites", "run": {"models": [], "splits": []}, "models": {}, "datasets": {"sites": dataset}}
+        Path("params.yaml").write_text(yaml.safe_dump(params))
+        return cli("fetch")
+
+    return run
+
+
+def test_a_file_comes_from_its_own_path_in_the_mirror_or_else_its_own_url(fetch_sites, serve):
+    def pin(content, **where):
+        return {"sha256": hashlib.sha256(content).hexdigest(), **where}
+
+    first, second = serve(), serve()
+    first.bodies, second.bodies = {"/v1/data.csv": b"gate"}, {"/deep/data.csv": b"map"}
+    fill(Path("mirror"), {"other/2019/run 1.txt": b"hall", "sites/a/yard.txt": b"yard"})
+    recordings = {
+        "hall": pin(b"hall", mirror_path="other/2019/run 1.txt", url=f"{first.url}/unused"),
+        "yard": pin(b"yard", file="a/yard.txt"),
+        "gate": pin(b"gate", file="a/gate.csv", url=f"{first.url}/v1/data.csv"),
+    }
+    assert fetch_sites(recordings, {"maps/gate.png": pin(b"map", url=f"{second.url}/deep/data.csv")})[0] == 0
+    expected = {"hall.txt": b"hall", "a/yard.txt": b"yard", "a/gate.csv": b"gate", "maps/gate.png": b"map"}
+    assert held(Path("data/raw/sites")) == expected
+    assert first.asked == ["/v1/data.csv"]
+
+
+@pytest.mark.parametrize(
+    ("recording", "message"),
+    [
+        ({"url": "http://127.0.0.1:9/a.txt"}, "need the file's sha256"),
+        ({"url": "a.txt", "sha256": "ab"}, "not a web address"),
+        ({"file": "b.txt", "sha256": "ab"}, "b.txt is pinned with two different hashes"),
+    ],
+)
+def test_a_wrong_pin_is_refused(fetch_sites, recording, message):
+    status, _, error = fetch_sites({"a": recording}, {"b.txt": {"sha256": "cd"}})
+    assert status == 1 and message in error

@@ -1,1 +1,1 @@
-"""Where recordings come from: a local mirror, a Zenodo record or a GitHub commit."""
+"""Fetching pinned files from a local mirror, their own URL, a Zenodo record or a GitHub commit."""

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
-from pedcast.data.download.checks import SourceError
+from pedcast.data.download.checksums import SourceError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MEMBER_CAP = 64 << 20  # bytes; a member is cut off here, whatever size it claims, and so fails its hash
 ARCHIVE_CAP = 512 << 20  # bytes; the search of an archive ends here, since even passing over a member expands it
-PACKINGS: dict[bytes, Callable[[Path, str], Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+DECOMPRESSORS: dict[bytes, Callable[[Path, str], Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 UNREADABLE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
@@ -26,7 +26,7 @@ def members(archive: Path, wanted: Callable[[str], object]) -> Iterator[tuple[st
         for name, file in _files(archive, wanted):
             with file:
                 content = file.read(MEMBER_CAP)
-            _refuse_over(ARCHIVE_CAP, expanded := expanded + len(content))
+            _check_size(ARCHIVE_CAP, expanded := expanded + len(content))
             yield name, content
     # zipfile raises RuntimeError for encryption and for unknown compression.
     except (*UNREADABLE, RuntimeError) as error:
@@ -44,29 +44,29 @@ def _files(archive: Path, wanted: Callable[[str], object]) -> Iterator[tuple[str
                     yield entry.filename, zipped.open(entry)
     else:
         with archive.open("rb") as raw:
-            unpack = PACKINGS.get(raw.read(2), open)
-        with unpack(archive, "rb") as stream, tarfile.TarFile(fileobj=cast(IO[bytes], _Capped(stream))) as tarred:
+            unpack = DECOMPRESSORS.get(raw.read(2), open)
+        with unpack(archive, "rb") as stream, tarfile.TarFile(fileobj=cast(IO[bytes], _CappedStream(stream))) as tarred:
             for member in tarred:
                 if member.isfile() and wanted(member.name) and (file := tarred.extractfile(member)):
                     yield member.name, file
 
 
-class _Capped:
+class _CappedStream:
     """A tar's expanded bytes. tarfile reads and skips as many as a header claims, even for a member's name."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream, self.tell, self.seekable = stream, stream.tell, stream.seekable
 
     def read(self, size: int) -> bytes:
-        _refuse_over(MEMBER_CAP, size)
-        _refuse_over(ARCHIVE_CAP, self.tell() + size)
+        _check_size(MEMBER_CAP, size)
+        _check_size(ARCHIVE_CAP, self.tell() + size)
         return self.stream.read(size)
 
     def seek(self, position: int) -> int:
-        _refuse_over(ARCHIVE_CAP, position)
+        _check_size(ARCHIVE_CAP, position)
         return self.stream.seek(position)
 
 
-def _refuse_over(cap: int, size: int) -> None:
+def _check_size(cap: int, size: int) -> None:
     if not 0 <= size <= cap:
         raise SourceError(f"expands to over {cap >> 20} MiB, so not searched further")

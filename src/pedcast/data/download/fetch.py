@@ -8,22 +8,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import ClassVar
 from urllib.parse import quote, urlsplit
 
 from pedcast.data.download import archives, zenodo
-from pedcast.data.download.checks import SourceError, WrongBytes, inside, is_right, verified
-from pedcast.data.download.download import Downloader, say
+from pedcast.data.download.checksums import SourceError, WrongBytes, has_checksum, path_inside, verified
+from pedcast.data.download.downloader import Downloader, say
 from pedcast.errors import UserError
+from pedcast.utils.settings import Settings
 
-SMALL_ARCHIVE = 100 << 20  # bytes; a larger one holds videos, and is not worth downloading on the chance of a table
+MAX_ARCHIVE_SIZE = 100 << 20  # bytes; a larger one holds videos, and is not worth downloading on the chance of a table
 
 
 @dataclass(frozen=True)
-class Sources:
-    """Where a dataset is published, and how patiently to ask."""
-
-    __pydantic_config__: ClassVar = {"extra": "forbid"}
+class Sources(Settings):
+    """Where a dataset is published, with the timeout and the number of retries for downloads."""
 
     zenodo_record: int | None = None
     zenodo_api: str = "https://zenodo.org/api"
@@ -34,10 +32,27 @@ class Sources:
     def __post_init__(self) -> None:
         if not 0 < self.timeout < float("inf") or self.retries < 0:
             raise UserError(f"timeout must be above 0 and retries at least 0, not {self.timeout} and {self.retries}.")
-        # Left to fail later, a mistyped address would pass for a missing network.
         for url in [self.zenodo_api, *filter(None, [self.github])]:
-            if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
-                raise UserError(f"{url!r} is not a web address. Start it with https:// and a host.")
+            _check_url(url)
+
+
+@dataclass(frozen=True)
+class Pin(Settings):
+    """One file's SHA-256, and where to look for it besides the dataset's sources."""
+
+    sha256: str
+    url: str | None = None
+    mirror_path: str | None = None  # from the mirror's top folder
+
+    def __post_init__(self) -> None:
+        if self.url is not None:
+            _check_url(self.url)
+
+
+def _check_url(url: str) -> None:
+    # Left to fail later, a mistyped address would look like a missing network.
+    if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
+        raise UserError(f"{url!r} is not a web address. Start it with https:// and a host.")
 
 
 class Unreachable(UserError):
@@ -89,18 +104,21 @@ class _Search:
         return "\n".join([*lines, cure])
 
 
-def fetch_files(pins: Mapping[str, str], target: Path, sources: Sources, mirror: Path | None) -> None:
-    """Put each file of `pins` (relative name -> SHA-256) in `target`, from the `mirror` folder, Zenodo or GitHub."""
-    search = _Search(target, _lacking(target, {name: f"sha256:{sha256}" for name, sha256 in pins.items()}))
-    web = Downloader(sources.timeout, sources.retries)
+def fetch_files(pins: Mapping[str, Pin], target: Path, sources: Sources, mirror: Path | None) -> None:
+    """Put each file of `pins`, by its relative name, in `target`: from the mirror, its own URL, Zenodo or GitHub."""
+    search = _Search(target, _missing_files(target, {name: f"sha256:{pin.sha256}" for name, pin in pins.items()}))
+    downloader = Downloader(sources.timeout, sources.retries)
     if mirror is not None:
-        _from_mirror(search, mirror)
+        _from_mirror(search, mirror, pins)
+    for name in list(search.missing):
+        if url := pins[name].url:
+            search.take(name, str(urlsplit(url).hostname), partial(downloader.save, url, name))
     if search.missing and sources.zenodo_record is not None:
-        _from_zenodo(search, web, sources.zenodo_api, sources.zenodo_record)
+        _from_zenodo(search, downloader, sources.zenodo_api, sources.zenodo_record)
     if sources.github:
         for name in list(search.missing):
-            search.take(name, "GitHub", partial(web.save, f"{sources.github.rstrip('/')}/{quote(name)}", name))
-    # A caller may answer Unreachable with the demo, which must not hide a fault that the user can mend.
+            search.take(name, "GitHub", partial(downloader.save, f"{sources.github.rstrip('/')}/{quote(name)}", name))
+    # `make run` answers Unreachable by running the demo, which must not hide a fault that the user can fix.
     if any((f"the mirror {mirror}", name) in search.wrong for name in search.missing):
         raise UserError(search.failure(f"Replace the damaged files in {mirror}, or correct their pins in params.yaml."))
     if search.missing:
@@ -112,57 +130,59 @@ def fetch_originals(sources: Sources, target: Path) -> None:
     """Download the whole Zenodo record into `target`, against the record's checksums."""
     if sources.zenodo_record is None:
         raise UserError("This dataset has no Zenodo record. Set zenodo_record among its sources in params.yaml.")
-    search, web = _Search(target, {}), Downloader(sources.timeout, sources.retries)
+    search, downloader = _Search(target, {}), Downloader(sources.timeout, sources.retries)
     source = f"Zenodo record {sources.zenodo_record}"
     with search.trying(source):
-        files = {file.key: file for file in zenodo.list_files(web, sources.zenodo_api, sources.zenodo_record)}
-        search.missing = _lacking(target, {key: file.checksum for key, file in files.items()})
+        files = {file.key: file for file in zenodo.list_files(downloader, sources.zenodo_api, sources.zenodo_record)}
+        search.missing = _missing_files(target, {key: file.checksum for key, file in files.items()})
         for key in list(search.missing):
-            search.take(key, source, partial(web.save, str(files[key].url), key))
+            search.take(key, source, partial(downloader.save, str(files[key].url), key))
     if search.problems:
         error = UserError if search.wrong else Unreachable
         raise error(search.failure("Check the network and run the command again; it keeps the files that are right."))
 
 
-def _lacking(target: Path, checksums: Mapping[str, str]) -> dict[str, str]:
-    lacking = {name: checksum for name, checksum in checksums.items() if not is_right(inside(target, name), checksum)}
-    for name in lacking:
+def _missing_files(target: Path, checksums: Mapping[str, str]) -> dict[str, str]:
+    missing = {
+        name: checksum for name, checksum in checksums.items() if not has_checksum(path_inside(target, name), checksum)
+    }
+    for name in missing:
         if (target / name).exists():
             say(f"{target / name}: wrong hash; fetching it again")
-    return lacking
+    return missing
 
 
-def _from_mirror(search: _Search, mirror: Path) -> None:
+def _from_mirror(search: _Search, mirror: Path, pins: Mapping[str, Pin]) -> None:
     source = f"the mirror {mirror}"
     for name in list(search.missing):
-        if (mirror / name).is_file():
-            search.take(name, source, partial(shutil.copyfile, mirror / name))
+        if (path := mirror / (pins[name].mirror_path or name)).is_file():
+            search.take(name, source, partial(shutil.copyfile, path))
         else:
             search.note(source, "not there" if mirror.is_dir() else "no such folder", name)
 
 
-def _from_zenodo(search: _Search, web: Downloader, api: str, record: int) -> None:
+def _from_zenodo(search: _Search, downloader: Downloader, api: str, record: int) -> None:
     source = f"Zenodo record {record}"
     with search.trying(source):
-        files = sorted(zenodo.list_files(web, api, record), key=lambda file: file.size)
+        files = sorted(zenodo.list_files(downloader, api, record), key=lambda file: file.size)
         for file in files:
             for name in search.named_like(file.key):
-                search.take(name, source, partial(web.save, str(file.url), name))
+                search.take(name, source, partial(downloader.save, str(file.url), name))
         for file in files:
             if search.missing and file.key.lower().endswith(archives.SUFFIXES):
                 with search.trying(source, file.key):
-                    _from_archive(search, web, file, source)
+                    _from_archive(search, downloader, file, source)
         for name in search.missing:
             search.note(source, "no right copy, loose or in a small archive", name)
 
 
-def _from_archive(search: _Search, web: Downloader, file: zenodo.RecordFile, source: str) -> None:
-    if file.size > SMALL_ARCHIVE:
-        raise SourceError(f"over {SMALL_ARCHIVE >> 20} MiB, so not searched")
+def _from_archive(search: _Search, downloader: Downloader, file: zenodo.RecordFile, source: str) -> None:
+    if file.size > MAX_ARCHIVE_SIZE:
+        raise SourceError(f"over {MAX_ARCHIVE_SIZE >> 20} MiB, so not searched")
     with TemporaryDirectory() as folder:
         archive = Path(folder, "archive").with_suffix(PurePosixPath(file.key).suffix)
         with verified(archive, file.checksum) as scratch:
-            web.save(str(file.url), file.key, scratch)
+            downloader.save(str(file.url), file.key, scratch)
         for member, content in archives.members(archive, search.named_like):
             for name in search.named_like(member):
                 search.take(name, f"{source}, {file.key}", partial(Path.write_bytes, data=content))

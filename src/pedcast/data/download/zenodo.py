@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from pydantic import AliasPath, BaseModel, Field, HttpUrl, ValidationError
 
-from pedcast.data.download.checks import SourceError
-from pedcast.data.download.download import Downloader
+from pedcast.data.download.checksums import SourceError
+from pedcast.data.download.downloader import Downloader
 
 
 class RecordFile(BaseModel, frozen=True):
@@ -20,10 +20,10 @@ class Record(BaseModel, frozen=True):
     files: list[RecordFile] = []
 
 
-def list_files(web: Downloader, api: str, record: int) -> list[RecordFile]:
+def list_files(downloader: Downloader, api: str, record: int) -> list[RecordFile]:
     with TemporaryDirectory() as folder:
         listing = Path(folder, "record.json")
-        web.save(f"{api.rstrip('/')}/records/{record}", f"Zenodo record {record}", listing)
+        downloader.save(f"{api.rstrip('/')}/records/{record}", f"Zenodo record {record}", listing)
         try:
             files = Record.model_validate_json(listing.read_bytes()).files
         except ValidationError as error:

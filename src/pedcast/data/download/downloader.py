@@ -1,4 +1,4 @@
-"""HTTP that is patient with a busy server and quick to give up on an absent one."""
+"""HTTP downloads that retry a busy server, as its Retry-After asks, and give up at once on an unreachable one."""
 
 import sys
 from contextlib import suppress
@@ -13,11 +13,11 @@ from tqdm import tqdm
 from urllib3.exceptions import InvalidHeader, MaxRetryError
 from urllib3.util import Retry
 
-from pedcast.data.download.checks import SourceError
+from pedcast.data.download.checksums import SourceError
 
 CONNECT_TIMEOUT = 3.05  # seconds; just over TCP's retransmission window
 LONGEST_WAIT = 120  # seconds; Zenodo's rate limit resets each minute
-BUSY = {408, 429, 500, 502, 503, 504}
+RETRIED_STATUSES = {408, 429, 500, 502, 503, 504}
 # Zenodo has blocked the default agent. Uncompressed, a body has the length that the progress bar is told.
 HEADERS = {"User-Agent": f"pedcast/{version('pedcast')}", "Accept-Encoding": "identity"}
 
@@ -35,7 +35,8 @@ class Downloader:
     given_up: dict[str, str] = field(default_factory=dict)  # host -> why
 
     def save(self, url: str, label: str, path: Path) -> None:
-        # urllib3's own retries end with the headers, and a connection may be cut anywhere in the body.
+        """Download `url` to `path`, with `label` on the progress bar. Raises SourceError once it gives up."""
+        # urllib3's retries miss a connection that is cut in the body, and pooch's ignore Retry-After.
         host = urlsplit(url).netloc
         for attempt in range(self.retries + 1):
             if host in self.given_up:
@@ -43,18 +44,18 @@ class Downloader:
             try:
                 return self._stream(url, label, path)
             except requests.RequestException as error:
-                problem, wait = self._judge(error, host, attempt)
+                problem, wait = self._diagnose(error, host, attempt)
             if attempt < self.retries and host not in self.given_up:
                 say(f"{label}: {problem}; trying again in {wait:.0f} s")
                 sleep(wait)
         raise SourceError(self.given_up.get(host) or f"{problem} (attempts: {self.retries + 1})")
 
-    def _judge(self, error: requests.RequestException, host: str, attempt: int) -> tuple[str, float]:
+    def _diagnose(self, error: requests.RequestException, host: str, attempt: int) -> tuple[str, float]:
         """What went wrong and the seconds to wait. Gives up on the file, or the host, where waiting would not help."""
         wait: float = min(2**attempt, LONGEST_WAIT)
         if (response := error.response) is not None:
             problem = f"HTTP {response.status_code} {response.reason}"
-            if response.status_code not in BUSY:
+            if response.status_code not in RETRIED_STATUSES:
                 raise SourceError(problem)
             with suppress(InvalidHeader):
                 wait = Retry().get_retry_after(response.raw) or wait

@@ -1,4 +1,4 @@
-"""What a source is never trusted with: where a file goes, and whether its bytes are right."""
+"""Checks on a fetched file: that it has its checksum, and that its name stays inside the target folder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,16 +13,17 @@ class SourceError(Exception):
 
 
 class WrongBytes(SourceError):
-    """It delivered something else."""
+    """The source delivered a file with the wrong checksum."""
 
 
-def inside(folder: Path, name: str) -> Path:
+def path_inside(folder: Path, name: str) -> Path:
+    """`folder / name`, after checking that the name does not lead out of the folder."""
     if "\0" in name or folder.resolve() not in (folder / name).resolve().parents:
         raise UserError(f"The file name {name!r} does not lead to a place inside {folder}, so nothing was fetched.")
     return folder / name
 
 
-def is_right(path: Path, checksum: str) -> bool:
+def has_checksum(path: Path, checksum: str) -> bool:
     """Whether `path` is a file with this checksum, written `<algorithm>:<hex>`."""
     algorithm, expected = checksum.lower().split(":")
     return path.is_file() and digest(path, algorithm) == expected
@@ -33,6 +34,6 @@ def verified(path: Path, checksum: str) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` only if what the block writes there has this checksum."""
     with atomic(path) as scratch:
         yield scratch
-        if not is_right(scratch, checksum):
+        if not has_checksum(scratch, checksum):
             found = digest(scratch, checksum.partition(":")[0])
             raise WrongBytes(f"refused, wrong hash ({found}, not {checksum})")
