@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 from pedcast.utils.downloaders import DOWNLOADERS
 
 if TYPE_CHECKING:
+    from pedcast.data.clock import Clock as Clock
+    from pedcast.data.ground_transform import GroundTransform as GroundTransform
     from pedcast.data.io.read import read_tracks as read_tracks
     from pedcast.data.summary import inspect as inspect
+    from pedcast.data.table import Tracks as Tracks
     from pedcast.data.walls import Walls as Walls
     from pedcast.data.walls_reader import WallsLike as WallsLike
     from pedcast.data.walls_reader import read_walls as read_walls
@@ -38,10 +41,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Batch": "scenes.batch",
+    "Clock": "data.clock",
     "Faults": "tracks.faults",
     "FinetuneResult": "pipeline.finetune",
     "Forecast": "inference.forecast",
     "Forecaster": "inference.forecaster",
+    "GroundTransform": "data.ground_transform",
     "Model": "models.base",
     "ModelRef": "inference.forecaster",
     "OVDConfig": "scenes.ovd",
@@ -53,6 +58,7 @@ _HOMES = {
     "SiteMemory": "scenes.site_memory",
     "Stream": "inference.stream",
     "TrackForecasts": "inference.track_forecasts",
+    "Tracks": "data.table",
     "UserError": "errors",
     "Walls": "data.walls",
     "WallsLike": "data.walls_reader",

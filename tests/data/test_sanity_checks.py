@@ -7,6 +7,8 @@ import pytest
 from pedcast.data.io.read import read_tracks
 from pedcast.errors import UserError
 
+pytestmark = pytest.mark.usefixtures("as_cli")
+
 
 def crowd(speeds, spacing=2.0, rate=10, seconds=20, jitter=0.0):
     """People on a grid five wide, each going along x at their own speed, frame by frame."""

@@ -28,7 +28,12 @@ class Reader:
     scale: Scale = None
     homography: Homography = None
     format: Annotated[str | None, Option(help="Such as table, mot or sdd; by default the content decides.")] = None
-    columns: Annotated[str | None, Option(help="Such as frame,id,_,x,y or id=track,time_ms=ts.")] = None
+    columns: Annotated[
+        str | None, Option(help="Such as frame,id,_,x,y, frame,id,left,top,right,bottom or id=track,time_ms=ts.")
+    ] = None
+    kinds: Annotated[
+        str | None, Option(help="The file's classes, such as 0=pedestrian,2=vehicle; or one kind for all rows.")
+    ] = None
     walls: WallsFile = None
 
     def __call__(self, file: Path) -> "Tracks":

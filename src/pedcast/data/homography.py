@@ -16,7 +16,7 @@ def read_homography(given: str | Path | ArrayLike) -> np.ndarray:
     label = f"The homography {given}" if isinstance(given, str | Path) else "The homography"
     try:
         matrix = np.array(_words(Path(given)) if isinstance(given, str | Path) else given, dtype=float)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, OverflowError) as error:
         raise UserError(f"{label} cannot be read ({error!s:.200}). {CURE}") from error
     if matrix.size != 9:
         raise UserError(f"{label} has {matrix.size} numbers. {CURE}")

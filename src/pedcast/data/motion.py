@@ -29,6 +29,8 @@ def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
 
 def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:
     """Metres covered and seconds taken from each row over the next `span` seconds, or less where its track ends."""
+    if len(table) < 2:
+        return np.empty(0), np.empty(0)
     step, split = np.diff(table["time"].to_numpy()), ~joined(table)
     # Laying the tracks end to end on one axis lets a single interpolation serve them all.
     axis = np.concatenate([[0.0], np.cumsum(np.where(split, 1.0, step))])

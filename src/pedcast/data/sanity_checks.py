@@ -1,4 +1,4 @@
-"""Whether a track table looks like one recording of people on foot, in metres and seconds.
+"""Whether a track table looks like one recording of road users, in metres and seconds.
 
 No one figure shows that: crowds stand and shuffle, trackers jitter, cyclists pass. So a refusal needs
 most of the file to be impossible, and what is merely odd gets a note.
@@ -7,91 +7,115 @@ most of the file to be impossible, and what is merely odd gets a note.
 import numpy as np
 import pandas as pd
 
-from pedcast.data.ground_transform import DEGREES
-from pedcast.data.io.source import Source
+from pedcast.data.clock_checks import check_clock
+from pedcast.data.ground_transform import DEGREES, pixel_options
+from pedcast.data.kinds import KINDS
 from pedcast.data.motion import SPEED_INTERVAL, intervals, moves
 from pedcast.data.resample import MAX_GAP
-from pedcast.data.table import Tracks
+from pedcast.data.table import Tracks, ids_by_kind, rows_of_kind
+from pedcast.errors import UserError, option
 
 WALK = 1.3  # m/s
 SPAN = 1.2  # seconds over which speed is taken, enough for a tracker's jitter to wash out
 MIN_INTERVAL = 5e-4  # seconds between a person's rows; a spreadsheet's dates, which count days, give less
 SLOW = 0.45  # m/s, below which somebody is standing or shuffling
+TOP_SPEED = {"pedestrian": 12.5, "cyclist": 20.0, "vehicle": 70.0, "robot": 20.0, "other": 70.0}  # m/s
+# Real crowds lie between these, and the same crowds at half or twice their frame rate mostly do not.
+SLOW_CROWD = 0.92  # m/s, which the fastest tenth of moves exceed wherever there is room to walk
+FAST_CROWD = 1.9  # m/s, which the median move of those who walk stays under
 
 
-def check_speeds(source: Source, tracks: Tracks) -> list[str]:
-    """Refuse a wrong unit or rate with its likely cause, and return notes on what is odd but possible."""
+def check_tracks(tracks: Tracks) -> list[str]:
+    """Refuse a wrong unit, rate or clock with its likely cause, and return notes on what is odd but possible.
+
+    It needs no file: `Tracks(table, name, clock=..., transform=...)` will do, sorted by id and then time.
+    """
+    check_clock(tracks)
+    _check_intervals(tracks)
+    notes = []
+    for kind, ids in ids_by_kind(tracks.table).items():
+        table = rows_of_kind(tracks.table, KINDS.index(kind))
+        distance, duration = moves(table, SPAN)
+        if not len(distance):
+            continue
+        # Two jittery rows a frame apart say nothing about speed, so no move counts as shorter than this.
+        speed = distance / np.maximum(duration, SPEED_INTERVAL)
+        if kind == "pedestrian":
+            notes += _check_walking(tracks, table, speed, ids)
+        elif (median := float(np.median(speed))) > TOP_SPEED[kind]:
+            cause = f"{kind}s would move at {median:.3g} m/s"
+            if len(table) == len(tracks.table):
+                raise _refusal(tracks, f"{cause}. {_unit_cure(tracks, median / 4)} {_rate_cure(tracks)}")
+            notes.append(f"{cause}: check {option('kinds')}")
+    return notes
+
+
+def _refusal(tracks: Tracks, message: str) -> UserError:
+    return UserError(f"{tracks.name}: {message}")
+
+
+def _check_intervals(tracks: Tracks) -> None:
     table = tracks.table
-    people = len(table["id"].cat.categories)
     steps = intervals(table["id"].cat.codes.to_numpy(), table["time"].to_numpy())
-    if people >= 50 and not len(steps) and table["time"].nunique() > 10:
-        raise source.error("no id appears twice, so there are no tracks. Give the tracker's ids with --columns.")
-    if len(steps) >= 7 and not MIN_INTERVAL <= (usual := np.median(steps)) <= MAX_GAP + 1e-6:
+    if len(table) >= 50 and not len(steps) and table["time"].nunique() > 10:
+        cure = f"Give the tracker's ids with {option('columns')}."
+        raise _refusal(tracks, f"no id appears twice, so there are no tracks. {cure}")
+    usual = float(np.median(steps)) if len(steps) else np.nan
+    # A few gaps may be chance, but not a few that are all over a minute.
+    few_but_long = len(steps) >= 3 and len(steps) >= len(table) / 2 and steps.min() > 30 * MAX_GAP
+    if few_but_long or (len(steps) >= 7 and not MIN_INTERVAL <= usual <= MAX_GAP + 1e-6):
         why = f"a track is split at gaps of over {MAX_GAP:g} s" if usual > MAX_GAP else "no tracker is that fast"
-        raise source.error(f"each person's rows are {usual:.3g} s apart, and {why}. {_rate_cure(tracks)}")
-    distance, duration = moves(table, SPAN)
-    if not len(distance):
-        return []
-    # Two jittery rows a frame apart say nothing about speed, so a shorter move counts as taking a whole step.
-    speed = distance / np.maximum(duration, SPEED_INTERVAL)
+        raise _refusal(tracks, f"each person's rows are {usual:.3g} s apart, and {why}. {_rate_cure(tracks)}")
+
+
+def _check_walking(tracks: Tracks, table: pd.DataFrame, speed: np.ndarray, people: int) -> list[str]:
+    """The checks of the pedestrians' rows, given the `speed` of their moves in m/s."""
     median, high = np.quantile(speed, [0.5, 0.9])
     # Among several people some walk, even beside a cycle lane; one or two may all be cycling.
-    limit = 2.7 if people >= 5 else 8.0
+    limit = TOP_SPEED["pedestrian"] if tracks.transform.stated else 2.7 if people >= 5 else 8.0
     nobody_walks = median > limit and speed[speed < limit].sum() < 0.09 * speed.sum()
     if nobody_walks or (high > 25 and len(speed) > 10 * people):
         typical = float(np.median(speed[speed > high / 10]))
         cause = f"people would move at {typical:.3g} m/s, and walking is about {WALK}."
-        raise source.error(f"{cause} {_unit_cure(tracks, typical)} {_rate_cure(tracks)}")
+        raise _refusal(tracks, f"{cause} {_unit_cure(tracks, typical)} {_rate_cure(tracks)}")
     # Weighing by distance finds the walking among people who wait for much longer than they walk.
     if speed[speed > SLOW].sum() < 0.05 * speed.sum():
-        _check_slow(source, tracks, high)
-    notes = []
-    if median > 2.2:
-        notes.append(f"the median speed of {median:.1f} m/s is high for walking: check the rate and unit")
+        _check_slow(tracks, table, high)
+    notes, walking = [], speed[speed > SLOW]
+    if median > 2.2 or (people >= 5 and len(walking) > 0.3 * len(speed) and np.median(walking) > FAST_CROWD):
+        cure = "unless they run, the rate may be twice the true one, or the unit wrong"
+        notes.append(f"the median speed of {np.median(walking):.1f} m/s is high for walking: {cure}")
+    elif people >= 5 and high < SLOW_CROWD and _cross_open_ground(table):
+        cure = "the rate may be half the true one, or the unit wrong"
+        notes.append(f"people cross open ground at {high:.1f} m/s or less, which is slow for walking: {cure}")
+    y = table["y"].to_numpy()[:: len(table) // 10_000 + 1]
+    if people >= 5 and high > SLOW and y.min() > 0.5 and y.max() < 2.2 and 0 < np.ptp(y) < 0.6:
+        notes.append(f"y stays between {y.min():.1f} and {y.max():.1f} m: if it is a height, give the ground's axis")
     if jumps := np.mean(speed > 15):
         notes.append(f"{100 * jumps:.2g}% of moves are over 15 m/s: ids may be swapped or reused")
     return notes
 
 
-def check_one_recording(source: Source, line: np.ndarray, table: pd.DataFrame) -> None:
-    """Refuse a file that goes frame by frame through a crowd, and then through the same times again."""
-    order = np.argsort(line, kind="stable")
-    time = table["time"].to_numpy()[order]
-    step = np.diff(time)
-    bounds = np.concatenate([[0], np.flatnonzero(step < 0) + 1, [len(time)]])
-    start, stop = bounds[:-1], bounds[1:]
-    # In a file that goes person by person the time restarts too, but neighbouring rows do not share a moment.
-    shared = np.concatenate([[0], np.cumsum(step == 0)])
-    crowd = (stop - start >= 20) & (shared[stop - 1] - shared[start] >= 0.25 * (stop - start))
-    start, first, last = start[crowd], time[start[crowd]], time[stop[crowd] - 1]
-    overlap = np.minimum(last[1:], last[:-1]) - np.maximum(first[1:], first[:-1])
-    if (again := overlap >= 3.0).any():
-        raise source.error(
-            "the time starts again, as if several recordings were joined. Give each its own file; "
-            "or, if this is one recording, sort it by time.",
-            line[order[start[1:][again]]],
-        )
-
-
-def _check_slow(source: Source, tracks: Tracks, high: float) -> None:
+def _check_slow(tracks: Tracks, table: pd.DataFrame, high: float) -> None:
     """Nobody walks. That suits people who stand or are packed tight, but not those who cross open ground."""
-    table = tracks.table
     xy = table[["x", "y"]].to_numpy()
     own = abs(tracks.transform.from_metres(xy)).max(0)
     # A walk is about 0.00001 degrees a second.
     if 2e-6 < high < 1e-4 and np.ptp(xy, axis=0).max() < 0.5 and own.max() <= 360 and own.min() <= 90:
-        raise source.error(f"positions look like {DEGREES}")
-    nearest, third = _spacing(table)
-    if 0 < nearest < 0.15:
-        raise source.error(
-            f"people would be {nearest:.2g} m apart and hardly move. Check --unit, --scale or "
-            "--homography; fractions of the image and degrees of latitude are not metres."
-        )
+        raise _refusal(tracks, f"positions look like {DEGREES}")
+    if 0 < (nearest := _spacing(table)[0]) < 0.15:
+        cure = f"Check {option('unit')}, {pixel_options()}; fractions of the image and degrees are not metres."
+        raise _refusal(tracks, f"people would be {nearest:.2g} m apart and hardly move. {cure}")
+    if _cross_open_ground(table):
+        cause = f"people would cross open ground at {high:.2g} m/s or less, and walking is about {WALK}."
+        raise _refusal(tracks, f"{cause} {_rate_cure(tracks)}")
+
+
+def _cross_open_ground(table: pd.DataFrame) -> bool:
+    """True if many people go somewhere, with room enough to choose their speed."""
     ends = table.groupby("id", observed=True)[["x", "y"]]
     crossed = np.linalg.norm(ends.last() - ends.first(), axis=1) > 3.0
-    if crossed.sum() >= 3 and crossed.mean() >= 0.3 and third > 1.5:
-        cause = f"people would cross open ground at {high:.2g} m/s or less, and walking is about {WALK}."
-        raise source.error(f"{cause} {_rate_cure(tracks)}")
+    return bool(crossed.sum() >= 3 and crossed.mean() >= 0.3 and _spacing(table)[1] > 1.5)
 
 
 def _spacing(table: pd.DataFrame) -> tuple[float, float]:
@@ -106,19 +130,24 @@ def _spacing(table: pd.DataFrame) -> tuple[float, float]:
 
 
 def _unit_cure(tracks: Tracks, speed: float) -> str:
+    """The likely unit, from the `speed` that would be a walk in it."""
     if tracks.transform.unit != "m":
-        return "Check --scale or --homography." if tracks.transform.unit == "px" else "Check --unit."
-    pixels = "pixels (give --scale in metres per pixel, or --homography)"
+        return f"Check {pixel_options() if tracks.transform.unit == 'px' else option('unit')}."
+    pixels = f"pixels (give {option('scale')} in metres per pixel, or {option('homography')})"
     if speed > 400:
-        return f"Positions may be millimetres (give --unit mm) or {pixels}."
+        return f"Positions may be millimetres (give {option('unit', 'mm')}) or {pixels}."
     if speed > 50:
-        return f"Positions may be centimetres (give --unit cm) or {pixels}."
-    return f"Positions may be {pixels}{' or feet (give --unit ft)' * (speed < 7)}."
+        return f"Positions may be centimetres (give {option('unit', 'cm')}) or {pixels}."
+    feet = f" or feet (give {option('unit', 'ft')})" * (speed < 7)
+    fast = f" If these are runners, give {option('unit', 'm')}; if cyclists, {option('kinds', 'cyclist')}."
+    return f"Positions may be {pixels}{feet}.{fast * (speed < TOP_SPEED['pedestrian'] and not tracks.transform.stated)}"
 
 
 def _rate_cure(tracks: Tracks) -> str:
     if tracks.clock.column == "frame":
-        return f"Check the rate of {tracks.clock.per_second:g}: --fps counts frame numbers per second, not rows."
+        rate = tracks.clock.per_second
+        return f"Check the rate of {rate:g}: {option('fps')} counts frame numbers per second, not rows."
     if tracks.clock.stamped:
         return "Check that the timestamps are those of the recording."
-    return "Check that the time is in seconds, or give --columns time_ms=NAME, or --columns frame=NAME with --fps."
+    in_frames = f"{option('columns', 'frame=NAME')} with {option('fps')}"
+    return f"Check that the time is in seconds, or give {option('columns', 'time_ms=NAME')}, or {in_frames}."

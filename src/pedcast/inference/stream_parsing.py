@@ -112,5 +112,6 @@ def _moment(record: dict[str, Any], fps: float | None, clock: Clock | None) -> t
     if fps is not None:
         raise FatalStreamError('--fps is given, but the lines have a time. Name the key "frame", or leave --fps out.')
     if is_stamped(written := pd.Series([str(value)], dtype=object)):
-        return Clock(stamped=True, zone=stamps(written)[1]), value
+        _, zone, notation = stamps(written)
+        return Clock(stamped=True, zone=zone, notation=notation), value
     return Clock("time", ticks or TICKS[role_by_size(abs(Clock().to_seconds(value)))]), value

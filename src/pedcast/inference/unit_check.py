@@ -4,8 +4,7 @@ import logging
 
 import pandas as pd
 
-from pedcast.data.io.source import Source
-from pedcast.data.sanity_checks import check_speeds
+from pedcast.data.sanity_checks import check_tracks
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
 from pedcast.inference.stream import Frame, Stream, samples_of
@@ -41,7 +40,7 @@ class UnitCheck:
         table = pd.DataFrame({"id": pd.Categorical(samples.person), "time": samples.time})
         table[["x", "y"]] = samples.xy
         try:
-            check_speeds(Source("The stream"), Tracks(table, clock=self.stream.clock, transform=self.stream.transform))
+            check_tracks(Tracks(table, "The stream", clock=self.stream.clock, transform=self.stream.transform))
         except UserError as error:
             message = f'{error} In a stream, the key names the kind of time: "frame", "time" or "time_ms".'
             if table["id"].nunique() >= SURE_PEOPLE or seconds >= SURE_SECONDS:

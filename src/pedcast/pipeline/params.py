@@ -38,6 +38,7 @@ class Reading(Settings):
     homography: str | None = None  # a file beside the recordings
     format: str | None = None
     columns: str | None = None
+    kinds: str | dict[str | int, str] | None = None
     strict: bool = True
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from pedcast.data.io.read import read_tracks
+from pedcast.data.kinds import KINDS
 from pedcast.data.summary import inspect
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError, speaking_to
@@ -30,13 +31,17 @@ def validate(params: Params) -> None:
     table = pd.concat(tables, ignore_index=True).astype({"recording": "category", "id": "category"})
     folder = params.layout.folder("tracks")
     with atomic(folder / "tracks.parquet") as scratch:
-        table[["recording", "id", "time", "x", "y"]].to_parquet(scratch, index=False)
+        table[["recording", "id", "time", "x", "y", "kind"]].to_parquet(scratch, index=False)
     write_json(folder / "validation_from.json", cuts)
     write_json(folder / "walls.json", {name: one.walls.segments.tolist() for name, one in tracks.items() if one.walls})
 
     shown = ("rows", "people", "duration_s", "rate_hz", "median_speed", "p95_speed", "gaps")
     summaries = {name: inspect(one) for name, one in tracks.items()}
     rows = [{"recording": name} | {key: summary[key] for key in shown} for name, summary in summaries.items()]
+    for kind in KINDS[1:]:
+        if any(f"{kind}s" in summary for summary in summaries.values()):
+            for row, summary in zip(rows, summaries.values(), strict=True):
+                row[f"{kind}s"] = summary.get(f"{kind}s", 0)
     notes = [f"- `{name}`: {'; '.join(one.notes)}" for name, one in tracks.items()]
     text = [f"# Data: {params.dataset}", "Speeds are in m/s.", markdown(rows, digits=2), "\n".join(notes)]
     write_text(params.layout.folder("reports") / "data.md", "\n\n".join(text) + "\n")

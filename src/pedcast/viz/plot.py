@@ -117,7 +117,9 @@ def _canvas(
         raise UserError("The tracks are not in pixels, so --image needs --image-scale or --image-homography.")
     try:
         with Image.open(image) as opened:
-            return Canvas(transform.facing(tracks.samples().xy), np.asarray(opened.convert("RGB")))
+            return Canvas(
+                transform.on_image(*opened.size).facing(tracks.samples().xy), np.asarray(opened.convert("RGB"))
+            )
     except (OSError, Image.DecompressionBombError) as error:
         raise UserError(f"The image {image} cannot be read: {error}") from error
 
@@ -153,7 +155,7 @@ def _figure(
     else:
         frame_in_metres(axes, bounds)
         axes.set(xlabel="x (m)", ylabel="y (m)")
-        if tracks.transform.unit == "px" and tracks.transform.homography is None:
+        if tracks.transform.unit == "px" and tracks.transform.homography is None and not tracks.transform.centred:
             axes.invert_yaxis()  # as in the image that the pixels came from
     when = tracks.clock.for_json([time])[0]
     when = when if isinstance(when, str) else np.format_float_positional(when, 3, trim="-")

@@ -9,6 +9,8 @@ from pedcast.data.io.read import read_tracks
 from pedcast.data.summary import inspect
 from pedcast.errors import UserError
 
+pytestmark = pytest.mark.usefixtures("as_cli")
+
 SPLINE = "1 - the number of splines\n2 - Num of control points\n"
 SPLINE += "-10 4 5 90 - (2D point, m_id)\n-6 2 7 90 - (2D point, m_id)\n"
 TRAJNETPP = [
@@ -26,12 +28,12 @@ SMALL = {
         {},
         STEP,
     ),
-    "sdd keeps the centres of pedestrians in view": (
+    "sdd keeps the centres of those in view": (
         "sdd",
         '4 0 2 4 6 0 0 0 0 "Pedestrian"\n4 1 2 5 6 12 0 1 1 "Pedestrian"\n'
         '4 1 2 5 6 24 1 0 1 "Pedestrian"\n5 0 0 9 9 0 0 0 0 "Biker"\n',
         {"scale": 0.5},
-        STEP,
+        [*STEP, ["5", 0.0, 2.25, 2.25]],
     ),
     "trajnet hides twelve rows": (
         "trajnet",
@@ -91,7 +93,7 @@ def test_a_format_is_recognised_by_its_content_and_read_by_its_conventions(tmp_p
     format, text, options, rows = SMALL[name]
     path = write(tmp_path / "tracks.txt", text)
     for tracks in (read_tracks(path, **options), read_tracks(path, format=format, **options)):
-        assert (tracks.format, tracks.table.to_numpy().tolist()) == (format, rows)
+        assert (tracks.format, tracks.table.drop(columns="kind").to_numpy().tolist()) == (format, rows)
 
 
 def test_mot_takes_its_rate_from_seqinfo_unless_one_is_given(tmp_path):
@@ -175,4 +177,6 @@ def test_the_benchmarks_read_exactly_with_only_their_rate(mirror, pattern, fps, 
     for path in paths:
         frame, person, x, y = np.loadtxt(path).T
         expected = np.c_[person, frame / fps, x, y][np.lexsort((frame, person))]
-        np.testing.assert_array_equal(read_tracks(path, fps=fps, strict=True).table.astype(float), expected)
+        np.testing.assert_array_equal(
+            read_tracks(path, fps=fps, strict=True).table.drop(columns="kind").astype(float), expected
+        )

@@ -15,6 +15,8 @@ from pedcast.data.io.read import read_tracks
 from pedcast.data.summary import inspect
 from pedcast.errors import UserError
 
+pytestmark = pytest.mark.usefixtures("as_cli")
+
 CLEAN = "id,time,x,y\n2,0.0,1.5,-2.25\n10,0.0,5.0,3.0\n2,0.4,2.0,-2.25\n10,0.4,5.0,3.5\n"
 ROWS = [["2", 0.0, 1.5, -2.25], ["2", 0.4, 2.0, -2.25], ["10", 0.0, 5.0, 3.0], ["10", 0.4, 5.0, 3.5]]
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -31,7 +33,7 @@ def read(tmp_path):
 
 
 def rows(tracks):
-    return tracks.table.to_numpy().tolist()
+    return tracks.table.drop(columns="kind").to_numpy().tolist()
 
 
 def crowd(pattern, people=((0, 0), (7, 3), (-4, 9))):
@@ -51,6 +53,7 @@ def test_the_table_is_typed_and_sorted_by_the_value_of_numeric_ids(read):
         "time": "float64",
         "x": "float64",
         "y": "float64",
+        "kind": "category",
     }
     assert isinstance(tracks.table.index, pd.RangeIndex)
     assert tracks.describe().endswith(
@@ -61,6 +64,7 @@ def test_the_table_is_typed_and_sorted_by_the_value_of_numeric_ids(read):
 
 SAVED = {
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "old mac": CLEAN.replace("\n", "\r"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": "\n".join(
@@ -127,7 +131,11 @@ def test_dropped_rows_are_counted_with_their_reason_and_line(read):
 
 
 MISTAKES = [
-    (CLEAN + "\n2,0.4,9,9\n", {}, r"line 7: duplicate .* different positions \(id 2 at 0.4 is on lines 4, 7\)"),
+    (
+        CLEAN + "\n2,0.4,9,9\n",
+        {"strict": True},
+        r"line 7: duplicate .* different positions \(id 2 at 0.4 is on lines 4, 7\)",
+    ),
     (CLEAN + "2,0.8,abc,1\n", {}, "line 6: x 'abc' is not a plain number"),
     (CLEAN + '2,0.8,"1,234.5",1\n', {}, "line 6: x '1,234.5' is not a plain number"),
     (CLEAN.replace(",", "\t").replace("1.5", "1,234"), {}, "line 2: x '1,234' is not a plain number"),
@@ -138,7 +146,7 @@ MISTAKES = [
     ("# fps: 2024-05-13\nid,frame,x,y\n1,0,0,0\n", {}, "nothing states their rate"),
     (CLEAN + "2,0.8,inf,1\n", {}, "line 6: 1 row with infinity"),
     (CLEAN + "2,0.8,1e300,1\n", {}, "line 6: 1 row with an impossibly large number"),
-    (CLEAN + "2,0.8", {}, "line 6: not a row of 4 cells"),
+    (CLEAN + "2,0.8\n", {}, "line 6: not a row of 4 cells"),
     (CLEAN + '"2,0.8,1,1\n2,1.2,1,1\n', {}, "line 6: not a row of 4 cells"),
     (CLEAN + CLEAN, {}, "line 6: words in place of a position.*own file"),
     (SAVED["commented header"] * 2, {}, "line 9: a second header"),
@@ -148,7 +156,7 @@ MISTAKES = [
     ('{"id": "\\ud800", "time": 0, "x": 0, "y": 0}', {}, "not valid text"),
     ("", {}, "the file is empty"),
     (HEADER, {}, "no rows of positions"),
-    (CLEAN.encode("utf-16"), {}, "not UTF-8 text"),
+    (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not a kind of file that holds tracks"),
     (b"PAR1 and no more", {}, "damaged or unfinished Parquet"),
     ('{"id": 1}\n{"id": \n', {}, "line 2: not a whole JSON object"),
     ("id,track_id,time,x,y\n1,1,0,0,0\n", {}, "could be 'id' or 'track_id'.*--columns id=track_id"),
@@ -159,7 +167,11 @@ MISTAKES = [
     ("id,frame,x_px,y_px\n1,0,0,0\n", {}, "Give --fps.*Give --scale"),
     ("id,t,x,y\n1,0,0,0\n1,1,0,0\n", {"fps": 25}, "--columns frame=NAME"),
     ("id,time,x_cm,y_cm\n1,0,0,0\n", {"scale": 0.1}, "positions are in cm"),
-    ("id,time,x,y\n1,01/05/2024 12:00:00,0,0\n", {}, "line 2: the time '01/05/2024 12:00:00' is neither"),
+    (
+        "id,time,x,y\n1,01/05/2024 12:00:00,0,0\n2,06/07/2024 12:00:00,0,0\n",
+        {},
+        "lines 2, 3: .*day and month is unclear",
+    ),
     ("id,time,x,y\n1,2024-05-01T12:00:00Z,0,0\n1,2024-05-01T12:00:01,0,0\n", {}, "line 3: .*a zone on every row"),
     ("id,time,x,y\n-1,0,0,0\n-1,0,5,5\n", {}, "detections, not tracks"),
     ("video,id,time,x,y\na,1,0,0,0\nb,2,0,5,5\n", {}, r"'video' holds 2 values \(a, b\).*--columns _=video"),

@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 
 
-def _spellings(**groups: str) -> dict[str, str]:
+def spellings(**groups: str) -> dict[str, str]:
     return {word: key for key, group in groups.items() for word in group.split()}
 
 
-UNIT_WORDS = _spellings(
+UNIT_WORDS = spellings(
     m="m metre metres meter meters",
     cm="cm",
     mm="mm",
@@ -24,6 +24,8 @@ UNIT_WORDS = _spellings(
 _PERSON = "(track|tracker|tracking|tracklet|traj|trajectory|ped|pedestrian|pers|person|agent|obj|object|target|subject)"
 _PLACE = "(pos|position|loc|location|coord|coordinate|world|ground|center|centre|centroid|foot|feet|est|pixel|utm|c|p)"
 _NUMBER = "(id|no|nr|num|number|idx|index)"
+_BOX = "(bb|bbox|box|boundingbox|rect|det|detection|roi)"
+_CENTRE = "(c|center|centre|centroid|mid)"
 # Matched against the name in lower case, with its unit and everything but letters and digits removed.
 ROLES = {
     "id": f"id|pid|tid|uid|uuid|particle|{_PERSON}({_NUMBER}|uuid|name)?|id{_PERSON}",
@@ -31,11 +33,27 @@ ROLES = {
     "time": "t|ts|time|(time)?stamp|datetime|elapsed(time)?|(epoch|unix|utc)(time|timestamp)?|time(stamp)?utc",
     "x": f"{_PLACE}?x|x{_PLACE}|easting",
     "y": f"{_PLACE}?y|y{_PLACE}|northing",
+    "z": f"{_PLACE}?z|z{_PLACE}",
+    "left": f"{_BOX}?(left|xmin|minx|x1|xtl|tlx|topleftx|xleft|leftx)|{_BOX}[xl]",
+    "top": f"{_BOX}?(top|ymin|miny|y1|ytl|tly|toplefty|ytop|topy)|{_BOX}[yt]",
+    "right": f"{_BOX}?(right|xmax|maxx|x2|xbr|brx|bottomrightx|xright|rightx)|{_BOX}r",
+    "bottom": f"{_BOX}?(bottom|ymax|maxy|y2|ybr|bry|bottomrighty|ybottom|bottomy)|{_BOX}b",
+    "x0": f"{_BOX}?x0",  # beside these, x1 and y1 are the far corner
+    "y0": f"{_BOX}?y0",
+    "center_x": f"{_BOX}({_CENTRE}x|x{_CENTRE})",
+    "center_y": f"{_BOX}({_CENTRE}y|y{_CENTRE})",
+    "width": f"{_BOX}?(w|width)",
+    "height": f"{_BOX}?(h|height)",
+    "length": "l|length|depth",
+    "date": "date|day",
     "degrees": "lat|latitude|lon|lng|long|longitude",
     "recording": f"(scene|recording|video|clip|sequence|session|dataset|run|trial|experiment|episode|camera|cam|site)"
     f"({_NUMBER}|name|file)?|seq(name)?id|seqname",
-    "kind": "label|class|class(id|name)|cls|type|category|(agent|object)type",
+    "file": f"(file|source|src|input|stream|sensor|device)({_NUMBER}|name|file|path)?|(video)?path",
+    "kind": "(agent|obj|object|track|user)?(kind|label|class|cls|type|category)(id|name|idx|index|label)?",
 }
+CENTRE = re.compile(f"{_CENTRE}[xy]|[xy]{_CENTRE}")
+ON_GROUND = re.compile("foot|feet|world|ground|utm|est|easting")
 
 
 def words(name: str) -> list[str]:

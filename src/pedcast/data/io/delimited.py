@@ -1,23 +1,35 @@
 """Delimited text as a grid of cells, parsed by Arrow once its layout is known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from pedcast.data.io.raw_table import RawTable
+from pedcast.data.io.raw_table import RawTable, cut_note
 from pedcast.data.io.source import Source
-from pedcast.data.io.text_layout import GROUPED, Layout, find_header, find_layout, is_comment, opening, split
+from pedcast.data.io.text_layout import (
+    GROUPED,
+    NUMBER,
+    Layout,
+    find_header,
+    find_layout,
+    first_lines,
+    is_comment,
+    split,
+)
 from pedcast.data.table import count
 
 
 def from_text(source: Source) -> RawTable:
-    head = opening(source)
+    head = first_lines(source)
     layout = find_layout(source, head)
     tables, numbers, comments = [], [], 0
+    cut, maybe_cut = _cut_line(source, layout)
     for number, lines in source.pieces():
-        body = number >= layout.start
+        body = (number >= layout.start) & (number != cut)
         if layout.comments:
             comment = body & np.asarray(pc.starts_with(pc.ascii_ltrim_whitespace(lines), "#"))
             comments += int(comment.sum())
@@ -34,14 +46,38 @@ def from_text(source: Source) -> RawTable:
         width -= 1
     above = [line for number, line in head if number < layout.start]
     titles = sum(not is_comment(line) for line in above) - bool(layout.names)
-    strays = [number for number, line in head if number < layout.start and not (layout.names or is_comment(line))]
+    skipped = [number for number, line in head if number < layout.start and not (layout.names or is_comment(line))]
     notes = {
         "decimal commas": layout.comma_columns,
         f"skipped {count(titles, 'line')} above the table": titles > 0,
+        cut_note(cut): cut,
         f"skipped {count(comments, 'comment line')} in the table": comments,
     }
-    said = tuple(note for note in notes if notes[note])
-    return RawTable(source, cells.iloc[:, :width], layout.names, "\n".join(above), said, tuple(strays))
+    noted = tuple(note for note in notes if notes[note])
+    return RawTable(
+        source, cells.iloc[:, :width], layout.names, "\n".join(above), noted, (*skipped, *[cut] * bool(cut)), maybe_cut
+    )
+
+
+def _cut_line(source: Source, layout: Layout) -> tuple[int, bool]:
+    """The number of a last line that is plainly half-written, or 0; and whether it ends in a suspiciously short number.
+
+    Many whole files have no final line end either, so the last line is compared with those above it.
+    """
+    number = source.unended_line()
+    if number is None or number <= layout.start:
+        return 0, False
+    *above, last = (split(line, layout.separator) for line in source.text[-20_000:].split("\n")[-200:])
+    ends = [row[-1] for row in above[1:] if len(row) == layout.width]
+    if not any(last) or not ends or last[0].startswith("#") or len(last) > layout.width:
+        return 0, False
+    if len(last) < layout.width:
+        return number, False
+    cell = last[-1]
+    if NUMBER.fullmatch(cell.rstrip(".,")):
+        return 0, len(ends) >= 10 and len(cell) < np.median([len(end) for end in ends])
+    is_prefix = cell and cell not in ends and any(end.startswith(cell) for end in ends)
+    return number if is_prefix or re.fullmatch(r"[-\d.]+[eE][-+]?", cell) else 0, False
 
 
 def _parse(source: Source, layout: Layout, numbers: np.ndarray, lines: pa.Array) -> pa.Table:

@@ -1,15 +1,14 @@
-"""Any source as a grid of cells that remembers its line numbers: a DataFrame, Parquet or JSON lines."""
+"""Any source as a grid of cells that remembers its line numbers."""
 
-import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from pedcast.data.io.numbers import numbers, unreadable
 from pedcast.data.io.source import Source
-from pedcast.errors import UserError
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,8 @@ class RawTable:
     names: tuple[str, ...] = ()  # the header, where there is one
     preamble: str = ""  # the comments and titles above the table
     notes: tuple[str, ...] = ()
-    strays: tuple[int, ...] = ()  # lines skipped above a table with no header: a title, or a ruined first row
+    skipped: tuple[int, ...] = ()  # lines that may be ruined rows: above a table with no header, or half-written
+    maybe_cut: bool = False  # the file ends within the last row, in a cell that is shorter than the others
 
     @property
     def width(self) -> int:
@@ -35,42 +35,28 @@ def from_frame(source: Source, frame: pd.DataFrame, lines: ArrayLike | None = No
     return RawTable(source, cells.set_axis(pd.RangeIndex(1, len(frame) + 1) if lines is None else lines), names)
 
 
-def from_parquet(source: Source) -> RawTable:
-    import pyarrow.parquet as pq
-
-    try:
-        stored = pq.read_metadata(source.path)
-        unpacked = sum(stored.row_group(index).total_byte_size for index in range(stored.num_row_groups))
-        source.check_size(stored.num_rows, stored.num_columns, unpacked)
-        # As a dictionary, text is held once however many rows repeat it.
-        with pq.ParquetFile(source.path, read_dictionary=[column.path for column in stored.schema]) as file:
-            # Without integer_object_nulls one empty cell would round 64-bit ids to floats.
-            return from_frame(source, file.read().to_pandas(integer_object_nulls=True))
-    except UserError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:  # the last from pandas' metadata
-        raise source.error(f"a damaged or unfinished Parquet file ({error!s:.200}). Export it again.") from error
+def cut_note(line: int) -> str:
+    return f"dropped 1 row that is cut short (line {line})"
 
 
-def from_json_lines(source: Source) -> RawTable:
-    """One object on each line. An object nested in it gives columns such as "track.x"."""
-    lines, records, keys = [], [], set[str]()
-    for number, line in source.lines():
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise source.error("not a whole JSON object. Write one object on each line, or use CSV.", number)
-        lines.append(number)
-        records.append(_flat(record))
-        keys.update(records[-1])
-        source.check_size(len(records), len(keys))
-    return from_frame(source, pd.DataFrame(records, dtype=object), lines)
+def first_numbers(raw: RawTable, columns: Sequence[int], rows: int = 200) -> np.ndarray:
+    """The first rows of some columns as numbers (columns, rows), enough to recognise a format by."""
+    return np.stack([numbers(raw.cells[index].iloc[:rows]) for index in columns])
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat: dict = {}
-    for key, value in record.items():
-        flat |= {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
-    return flat
+def mostly(mask: np.ndarray) -> bool:
+    """True but for a few cells, so that a typing mistake gets its own message and does not hide the format."""
+    return bool(np.mean(mask) >= 0.8)
+
+
+def numeric(raw: RawTable, *columns: int) -> list[pd.Series]:
+    """Whole columns as numbers, for a reader to compute with. A cell that is no number is refused with its line."""
+    found = []
+    for index in columns:
+        column = raw.cells[index]
+        values = numbers(column)
+        if (bad := unreadable(column, values)).any():
+            cause = f"{str(column[bad].iloc[0])[:40]!r} in column {index + 1} is not a number."
+            raise raw.source.error(f"{cause} Correct or remove it.", column.index[bad])
+        found.append(pd.Series(values, column.index))
+    return found

@@ -1,23 +1,23 @@
-"""What a format's adapter hands over: the four columns as they were written, and what the file says about them."""
+"""What each format's reader is given and what it returns: the columns as written, and what the file says of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.io.numbers import numbers, unreadable
-from pedcast.data.io.raw_table import RawTable
+from pedcast.data.io.class_names import Classes
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The reading options, checked."""
+    """The options of `read_tracks`, checked."""
 
     fps: float | None = None
     transform: GroundTransform | None = None
+    format: str | None = None
     columns: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
     strict: bool = False
 
 
@@ -30,29 +30,11 @@ class RawTracks:
     notes: tuple[str, ...]  # first, which columns these are
     clock: str = "frame"  # or a key of clock.TICKS
     fps: tuple[float, str] | None = None  # frame numbers per second, and who says so
-    samples: tuple[float, str] | None = None  # the same for a format that fixes a person's rows per second instead
-    unit: tuple[str, str] | None = None  # a key of transform.UNITS or "px", and who says so
+    row_rate: tuple[float, str] | None = None  # the same for a format that fixes a person's rows per second instead
+    unit: tuple[str, str] | None = None  # a key of ground_transform.UNITS or "px", and who says so
+    scale: float | None = None  # metres per pixel, where the format fixes it
+    centred: bool = False  # pixels count from the picture's centre, with y up
     skip: dict[str, np.ndarray] = field(default_factory=dict)  # rows that the format leaves out, by reason
-
-
-def sample(raw: RawTable, columns: Sequence[int]) -> np.ndarray:
-    """The first rows of some columns as numbers (columns, rows), enough to recognise a format by."""
-    return np.stack([numbers(raw.cells[index].iloc[:200]) for index in columns])
-
-
-def mostly(mask: np.ndarray) -> bool:
-    """True but for a few cells, so that a typing mistake gets its own message and does not hide the format."""
-    return bool(np.mean(mask) >= 0.8)
-
-
-def numeric(raw: RawTable, *columns: int) -> list[pd.Series]:
-    """Columns that an adapter computes with."""
-    found = []
-    for index in columns:
-        column = raw.cells[index]
-        values = numbers(column)
-        if (bad := unreadable(column, values)).any():
-            cause = f"{str(column[bad].iloc[0])[:40]!r} in column {index + 1} is not a number."
-            raise raw.source.error(f"{cause} Correct or remove it.", column.index[bad])
-        found.append(pd.Series(values, column.index))
-    return found
+    classes: Classes | None = None
+    boxes: np.ndarray | None = None  # (rows, 4) left, top, right and bottom, in pixels
+    maybe_cut: bool = False  # the file ends within the last row, in a cell that is shorter than the others

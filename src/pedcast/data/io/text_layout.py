@@ -28,7 +28,7 @@ class Layout:
     comma_columns: tuple[int, ...]  # numbers with decimal commas
 
 
-def opening(source: Source) -> list[tuple[int, str]]:
+def first_lines(source: Source) -> list[tuple[int, str]]:
     """The numbered lines that show the layout, with the comments above them."""
     head = source.head(COMMENTS + HEAD)
     return head[: HEAD + next((index for index, (_, line) in enumerate(head) if not is_comment(line)), 0)]
@@ -37,10 +37,10 @@ def opening(source: Source) -> list[tuple[int, str]]:
 def find_layout(source: Source, head: list[tuple[int, str]]) -> Layout:
     if not head:
         raise source.error("the file is empty. Check the export that wrote it.")
-    separator = max(SEPARATORS, key=lambda mark: sum(_is_data(split(line, mark)) for _, line in head))
+    separator = max(SEPARATORS, key=lambda mark: sum(is_data(split(line, mark)) for _, line in head))
     rows = {number: split(line, separator) for number, line in head}
     source.check_size(columns=max(map(len, rows.values())))
-    data = {number: row for number, row in rows.items() if _is_data(row)}
+    data = {number: row for number, row in rows.items() if is_data(row)}
     hashed = [number for number, row in data.items() if re.match(r"#\w", row[0])]
     comments = 2 * len(hashed) <= len(data)
     remarks = {number for number, line in head if comments and is_comment(line)}
@@ -119,7 +119,7 @@ def _numbers(cells: list[str] | tuple[str, ...]) -> int:
     return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
 
 
-def _is_data(row: list[str]) -> bool:
+def is_data(row: list[str]) -> bool:
     # Two numbers settle it, however long the row is.
     return len(row) >= 3 and len(list(islice(filter(NUMBER.fullmatch, row), 2))) == 2
 

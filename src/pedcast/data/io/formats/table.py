@@ -1,4 +1,4 @@
-"""Any table of positions, whatever holds it."""
+"""Any table of positions or boxes, whatever holds it."""
 
 import re
 
@@ -6,32 +6,37 @@ import pandas as pd
 
 from pedcast.data.clock import is_rate
 from pedcast.data.ground_transform import DEGREES, UNITS
+from pedcast.data.ids import id_label
+from pedcast.data.io.boxes import FEET, corners, feet, sizes_are_corners
+from pedcast.data.io.class_names import Classes, kind_of_name
+from pedcast.data.io.column_checks import check_one_recording, check_y_is_not_height
 from pedcast.data.io.column_names import meaning
-from pedcast.data.io.column_roles import TIMES, choose
+from pedcast.data.io.column_roles import Columns, find_columns
 from pedcast.data.io.raw_table import RawTable
 from pedcast.data.io.raw_tracks import RawTracks, ReadOptions
+from pedcast.data.timestamps import TIME_OF_DAY
+from pedcast.errors import option
 
 
 def read(raw: RawTable, options: ReadOptions) -> RawTracks:
-    fps = stated_fps(raw)
-    chosen, ignored = choose(raw, options.columns, prefer_frames=options.fps is not None)
-    clock = next(role for role in chosen if role in TIMES)
-    roles = ("id", clock, "x", "y")
-    used = ", ".join(f"{role}={(raw.names and raw.names[chosen[role]]) or chosen[role] + 1}" for role in roles)
-    notes = [f"columns {used}"]
-    for index, name in enumerate(raw.names):
-        role = meaning(name)[0]
-        if role in ("recording", "kind") and index not in ignored and index not in chosen.values():
-            values = [value for value in pd.unique(raw.cells[index].dropna().astype("string")) if value.strip()]
-            held = f"{name!r} holds {len(values):,} values ({', '.join(values[:3]):.99}{', ...' * (len(values) > 3)})"
-            if len(values) > 1 and role == "recording":
-                raise raw.source.error(
-                    f"{held}, so these are several recordings. Give each its own file; or, if they share one "
-                    f"clock, one ground plane and one set of ids, ignore the column with --columns _={name}."
-                )
-            notes += [f"{held}, all read as pedestrians"] * (len(values) > 1)
-    person, time, x, y = (raw.cells[chosen[role]] for role in roles)
-    return RawTracks(person, time, x, y, tuple(notes), clock, fps=fps, unit=_stated_unit(raw, chosen))
+    columns = find_columns(raw, options.columns, prefer_frames=options.fps is not None)
+    chosen, clock = columns.chosen, columns.clock
+    check_one_recording(raw, columns)
+    boxes = corners(raw, columns.box) if columns.box else None
+    if "x" in chosen:
+        check_y_is_not_height(raw, columns)
+        x, y, unit, used = raw.cells[chosen["x"]], raw.cells[chosen["y"]], _stated_unit(raw, chosen), chosen
+    else:
+        assert boxes is not None
+        if "width" in columns.box and "width" not in columns.given and sizes_are_corners(boxes):
+            cure = f"Say which they are with {option('columns')}: right and bottom, or width and height."
+            raise raw.source.error(f"the boxes' width and height look like their far corner. {cure}")
+        (x, y), unit, used = feet(raw, boxes), ("px", "boxes"), chosen | columns.box
+    roles = [role for role in dict.fromkeys(["id", clock, "x", "y", *used]) if role in used and role != "kind"]
+    named = ", ".join(f"{role}={(raw.names and raw.names[used[role]]) or used[role] + 1}" for role in roles)
+    notes = (f"columns {named}", *[FEET] * ("x" not in chosen))
+    person, time, classes = raw.cells[chosen["id"]], _time(raw, columns), _classes(raw, columns, options.kinds)
+    return RawTracks(person, time, x, y, notes, clock, fps=stated_fps(raw), unit=unit, classes=classes, boxes=boxes)
 
 
 def stated_fps(raw: RawTable) -> tuple[float, str] | None:
@@ -51,3 +56,30 @@ def _stated_unit(raw: RawTable, chosen: dict[str, int]) -> tuple[str, str] | Non
         raise raw.source.error("the header gives x and y different units. Convert one of them.")
     unit = units.pop() if units else None
     return (unit, "from the header") if unit and unit in (*UNITS, "px") else None
+
+
+def _time(raw: RawTable, columns: Columns) -> pd.Series:
+    """The time column, with the date in front of it where a time of day has a column of dates beside it."""
+    time, dates = raw.cells[columns.chosen[columns.clock]], columns.others.get("date")
+    if dates and re.match(TIME_OF_DAY, str(time.iloc[0]).strip()):
+        date = raw.cells[dates[0]].astype("string").str.strip().str.removesuffix(" 00:00:00")
+        return (date + " " + time.astype("string").str.strip()).mask(time.astype("string") == "")
+    return time
+
+
+def _classes(raw: RawTable, columns: Columns, kinds: dict[str, str]) -> Classes | None:
+    """Among several class columns, the one whose values the `kinds` option names, or else the one with known names."""
+
+    def preference(index: int) -> tuple[bool, bool, bool]:
+        values = [id_label(value).lower() for value in raw.cells[index].iloc[:: len(raw.cells) // 200 + 1]]
+        return any(value in kinds for value in values), any(map(kind_of_name, values)), is_class(index)
+
+    def is_class(index: int) -> bool:
+        return "kind" in columns.chosen or bool(re.search("cla?s|kind", raw.names[index], re.IGNORECASE))
+
+    candidates = [columns.chosen["kind"]] if "kind" in columns.chosen else columns.others.get("kind")
+    if not candidates:
+        return None
+    index = max(candidates, key=preference)
+    title = f"{raw.names[index]!r:.40}" if raw.names else f"column {index + 1}"
+    return Classes(raw.cells[index], title, certain=is_class(index))

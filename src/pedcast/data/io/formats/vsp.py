@@ -1,4 +1,7 @@
-"""UCY splines: the number of people, then for each a count and that many `x y frame gaze` control points."""
+"""UCY splines: the number of people, then for each a count and that many `x y frame gaze` control points.
+
+Its pixels count from the centre of the picture, with y up.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ from pedcast.data.limits import MAX_SPLINE_GAP, MAX_SPLINE_ROWS
 Spline = tuple[int, np.ndarray, np.ndarray]  # the person, and each control point's line (N,) and numbers (N, 4)
 
 
-def from_splines(source: Source) -> RawTable:
+def load(source: Source) -> RawTable:
     """A row `id frame x y` for every frame, on straight lines between the control points as in the benchmark."""
     splines = list(_splines(source))
     if sum(np.ptp(points[:, 2]) + 1 for *_, points in splines) > MAX_SPLINE_ROWS:
@@ -31,10 +34,19 @@ def from_splines(source: Source) -> RawTable:
     return from_frame(source, pd.DataFrame(np.concatenate(paths)), np.concatenate(origins))
 
 
-def vsp(raw: RawTable, _: ReadOptions) -> RawTracks:
+def read(raw: RawTable, _: ReadOptions) -> RawTracks:
     person, frame, x, y = (raw.cells[index] for index in range(4))
-    said = "UCY's convention"
-    return RawTracks(person, frame, x, y, ("splines, filled in at every frame",), fps=(25.0, said), unit=("px", said))
+    origin = "UCY's convention"
+    return RawTracks(
+        person,
+        frame,
+        x,
+        y,
+        ("splines, filled in at every frame",),
+        fps=(25.0, origin),
+        unit=("px", origin),
+        centred=True,
+    )
 
 
 def _splines(source: Source) -> Iterator[Spline]:
