@@ -14,6 +14,7 @@ from pedcast.models.saved import SavedModel
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import observe
 from pedcast.scenes.ovd import OVDConfig
+from pedcast.scenes.overlap import Signatures
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.windows import windows_of
 from pedcast.tracks.simulate import simulate_crowd
@@ -56,7 +57,7 @@ def untrained(name, **network):
     model = kind(kind.Network(**network), OVDConfig(), Protocol()).eval()
     if name == "ov-modes":
         model.decode.weight.data *= 5
-    return Forecaster(SavedModel(model, {"model": name}, np.empty(0, np.int64)))
+    return Forecaster(SavedModel(model, {"model": name}, Signatures()))
 
 
 def job(name="ov-sktgcnn", seed=0, **training):

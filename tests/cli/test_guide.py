@@ -26,7 +26,7 @@ def test_the_guide_leads_from_a_mot_file_to_a_promoted_and_served_model(workdir,
         (run,) = store.runs([store.experiment("lobby")])
     assert run.data.metrics["val_min_ade"] < run.data.metrics["start_val_min_ade"]
     tuned = Forecaster.load("models:/lobby-all@champion")
-    assert len(tuned.saved.trained_on) > len(Forecaster.load().saved.trained_on)
+    assert len(tuned.saved.trained_on.spans) == len(Forecaster.load().saved.trained_on.spans) + 1
 
     table = read_tracks("tracker.txt", fps=10, scale=0.02).table.query("time < 40").astype({"id": int})
     with server([*serve, "--port", "{port}"], "/ping", workdir) as address:

@@ -47,8 +47,7 @@ def test_training_and_validation_share_no_moment():
     data = split(cut=50.1)
     assert data.train.time.max() + 4.8 < 50.1 <= data.validation.time.min() - 2.8
     assert max(samples.time.max() for samples in data.train_samples) < 50.1
-    assert not np.isin(data.sample_hashes.validation, data.sample_hashes.train).any()
-    assert np.isin(data.sample_hashes.validation, split(cut=60).sample_hashes.train).any()
+    assert min(samples.time.min() for samples in data.validation_samples) > 50.1
 
 
 def test_a_stored_recording_comes_back_whole_and_a_cut_file_is_refused(tmp_path):

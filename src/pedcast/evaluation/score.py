@@ -20,7 +20,6 @@ from pedcast.inference.forecaster import Forecaster, ModelRef, is_model_name
 from pedcast.models.saved import untrained_model
 from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
-from pedcast.scenes.splits import hash_samples
 from pedcast.scenes.windows import Need, Windows, join_windows, windows_of
 
 BASELINE = "constant-velocity"
@@ -52,11 +51,11 @@ def score(
             f"{protocol.history_seconds:g} s of history and {protocol.horizon_seconds:g} s of truth."
         )
 
-    hashes = np.concatenate([hash_samples(samples) for samples in recordings])
+    total = sum(len(samples.time) for samples in recordings)
     measured: dict[str, dict[str, Tensor]] = {}
     for name, forecaster in forecasters.items():
-        if seen := forecaster.saved.has_seen(hashes):
-            log.warning(f"{name} trained on {seen / len(hashes):.0%} of these samples, so its scores are optimistic.")
+        if seen := forecaster.saved.trained_on.count_in(recordings):
+            log.warning(f"{name} trained on {seen / total:.0%} of these samples, so its scores are optimistic.")
         measured |= measure_rows(name, forecaster.model, windows)
     group, scores = groups(measured[BASELINE], protocol), {}
     for row, values in measured.items():

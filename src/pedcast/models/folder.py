@@ -8,13 +8,13 @@ from pedcast.protocol import Protocol
 from pedcast.utils.files import digest, read_json, short_hash
 
 FORMAT_VERSION = 2
-CONFIG, WEIGHTS, SAMPLE_HASHES = "config.json", "weights.safetensors", "marks.safetensors"
+CONFIG, WEIGHTS, SIGNATURES = "config.json", "weights.safetensors", "marks.safetensors"
 CODE = "code.zip"  # the source of a model from outside pedcast, as it was trained
 HISTORY, VALIDATION = "history.json", "validation.safetensors"
 # In the folder that evaluation writes: {"model": its fingerprint, "validation" or "test": {row: {metric: value}}}
 SCORES = "scores.json"
 LATENCY = "latency.json"  # beside it: {row: milliseconds}, kept apart because it differs in every run
-PORTABLE = (CONFIG, WEIGHTS, SAMPLE_HASHES)  # what a deployed model carries: nobody's tracks
+PORTABLE = (CONFIG, WEIGHTS, SIGNATURES)  # what a deployed model carries: nobody's tracks
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 

@@ -4,17 +4,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from pedcast.errors import UserError
 from pedcast.models import model_class
 from pedcast.models.base import Model
-from pedcast.models.folder import CODE, SAMPLE_HASHES, WEIGHTS, fingerprint, protocol_of, read_config
+from pedcast.models.folder import CODE, SIGNATURES, WEIGHTS, fingerprint, protocol_of, read_config
 from pedcast.models.stored_code import stored_class
 from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
-from pedcast.scenes.storage import load_tensors
+from pedcast.scenes.overlap import Signatures
+from pedcast.scenes.storage import load_signatures, load_tensors
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class SavedModel:
     Args:
         model: The torch module.
         config: Its config.json: the name under "model", and "protocol", "network", "training" and so on.
-        trained_on: (samples,) a hash of each sample that it, or a model that it was fine-tuned from, learnt from.
+        trained_on: Signatures of the recordings that it, or a model that it was fine-tuned from, learnt from.
         fingerprint: A hash of its config and weights; None for a model that is used by name.
         code: The zip file of its source, for a model from outside pedcast.
 
@@ -36,13 +36,9 @@ class SavedModel:
 
     model: Model
     config: dict[str, Any]
-    trained_on: np.ndarray
+    trained_on: Signatures
     fingerprint: str | None = None
     code: bytes = b""
-
-    def has_seen(self, sample_hashes: np.ndarray) -> int:
-        """How many of these samples it trained on."""
-        return int(np.isin(sample_hashes, self.trained_on).sum())
 
 
 def load_model(path: Path) -> SavedModel:
@@ -59,7 +55,7 @@ def load_model(path: Path) -> SavedModel:
         raise UserError(f"The settings and weights in {folder} do not fit this pedcast's model: {error}") from error
     if not all(tensor.isfinite().all() for tensor in model.state_dict().values()):
         raise UserError(f"{weights} holds numbers that are not finite. Restore it, or train the model again.")
-    trained_on = load_tensors(folder / SAMPLE_HASHES)[0]["train"].numpy()
+    trained_on = load_signatures(folder / SIGNATURES)
     code = (folder / CODE).read_bytes() if "class" in config else b""
     return SavedModel(model.eval(), config | {"protocol": asdict(protocol)}, trained_on, fingerprint(folder), code)
 
@@ -69,4 +65,4 @@ def untrained_model(name: str, protocol: Protocol) -> SavedModel:
     if not (kind := model_class(name)).works_untrained:
         raise UserError(f"{name} must be trained first: pedcast train {name} all. Then give its folder.")
     model = kind(kind.Network(), OVDConfig(), protocol).eval()
-    return SavedModel(model, {"model": name, "protocol": asdict(protocol)}, np.empty(0, np.int64))
+    return SavedModel(model, {"model": name, "protocol": asdict(protocol)}, Signatures())

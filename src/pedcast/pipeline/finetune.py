@@ -73,7 +73,7 @@ def finetune(
     if not len(split.validation):
         needed = f"{model.protocol.window_seconds:g} s on end"
         raise UserError(f"The last fifth of the tracks must have someone in view for {needed}. Record for longer.")
-    if seen := parent.has_seen(split.sample_hashes.validation):
+    if seen := parent.trained_on.count_in(split.validation_samples):
         log.warning(f"The starting model trained on {seen:,} of the validation samples, so the scores are optimistic.")
     if not enough_to_calibrate(split.validation):
         log.warning(f"Under {FEWEST_PEOPLE} people are in the validation part: the regions are not calibrated again.")

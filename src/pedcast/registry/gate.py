@@ -7,9 +7,9 @@ model has site memory.
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from torch import Tensor
 
+from pedcast.data.resample import Samples
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import ERRORS, measure
 from pedcast.models.saved import SavedModel
@@ -29,7 +29,7 @@ class ValidationSet:
     """One version's validation data."""
 
     windows: Windows
-    sample_hashes: np.ndarray
+    samples: list[Samples]
     hash: str
 
 
@@ -95,7 +95,7 @@ def compare(
     """Compare two models of one protocol on the candidate's validation data, and on what the champion won on."""
     objections, notes = [], []
     for who, saved in (("candidate", candidate), ("champion", champion)):
-        if seen := saved.has_seen(new.sample_hashes):
+        if seen := saved.trained_on.count_in(new.samples):
             objections.append(f"The {who} trained on {seen:,} of the validation samples, so the comparison is unfair.")
     pair = _Pair(candidate, champion, new)
     if pair.people < rules.min_people:
@@ -113,7 +113,7 @@ def compare(
         earlier = list(map(_Pair(candidate, champion, old).no_loss, ERRORS))
         lost = (check for check in earlier if not check.passed)
         objections += [f"It is clearly worse on what the champion was promoted on: {check}." for check in lost]
-        if seen := candidate.has_seen(old.sample_hashes):
+        if seen := candidate.trained_on.count_in(old.samples):
             notes.append(f"The candidate trained on {seen:,} samples of data {old.hash}, which flatters it there.")
     return Verdict([gain, *others, *earlier], pair.people, objections, notes)
 

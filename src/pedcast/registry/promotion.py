@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 
 from pedcast.errors import UserError, option
 from pedcast.evaluation.metrics import average, measure
-from pedcast.models.folder import SAMPLE_HASHES, VALIDATION, read_config
+from pedcast.models.folder import VALIDATION, read_config
 from pedcast.models.saved import SavedModel, load_model
 from pedcast.models.trust import trusting_code
 from pedcast.registry.descriptions import describe_model
@@ -22,7 +22,7 @@ from pedcast.registry.rules import GateRules
 from pedcast.registry.store import Store
 from pedcast.registry.version_files import LostFiles, fetch_model, fetch_validation
 from pedcast.registry.versions import FINGERPRINT_TAG, VALIDATION_TAG, find_version, registered_model, versions
-from pedcast.scenes.storage import data_hash, load_tensors, load_windows
+from pedcast.scenes.storage import data_hash, load_validation
 
 MAX_REASON_LENGTH = 1500  # characters, which leaves room in the record for a note
 
@@ -81,7 +81,7 @@ def set_first_champion(store: Store, name: str, newest: str, rules: GateRules) -
             continue
         if saved.model.protocol != data.windows.protocol:
             print(f"Version {number} of {name} was not compared: it has another protocol.", file=sys.stderr)
-        elif not saved.has_seen(data.sample_hashes):
+        elif not saved.trained_on.count_in(data.samples):
             scores[number] = average(measure(saved.model, data.windows))[rules.metric]
     if not (scores := {number: score for number, score in scores.items() if math.isfinite(score)}):
         return None
@@ -149,5 +149,5 @@ def _load(store: Store, version: ModelVersion, rules: GateRules) -> SavedModel:
 def _validation_set(store: Store, version: ModelVersion) -> ValidationSet:
     with _reading(version, "has no validation data to compare on") as scratch:
         folder = fetch_validation(store, version, scratch)
-        windows = load_windows(folder / VALIDATION)
-        return ValidationSet(windows, load_tensors(folder / SAMPLE_HASHES)[0]["validation"].numpy(), data_hash(windows))
+        windows, samples = load_validation(folder / VALIDATION)
+        return ValidationSet(windows, samples, data_hash(windows))

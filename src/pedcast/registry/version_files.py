@@ -12,14 +12,14 @@ from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from pedcast.errors import UserError
-from pedcast.models.folder import CODE, PORTABLE, SAMPLE_HASHES, VALIDATION, WEIGHTS, read_config
+from pedcast.models.folder import CODE, PORTABLE, SIGNATURES, VALIDATION, WEIGHTS, read_config
 from pedcast.registry.integrity import check_complete
 from pedcast.registry.store import Store
 
 PYFUNC = "model"
 MODEL_FOLDER = f"{PYFUNC}/artifacts/model"  # where a pyfunc keeps the model's own folder
 # Promotion needs these, but they are people's tracks, so they stay out of the model that gets deployed.
-VALIDATION_FOLDER, VALIDATION_FILES = "validation", (VALIDATION, SAMPLE_HASHES)
+VALIDATION_FOLDER, VALIDATION_FILES = "validation", (VALIDATION, SIGNATURES)
 CURE = "With the model on disk, pedcast register (or the pedcast finetune that made it) stores it again."
 
 
@@ -57,7 +57,7 @@ def fetch_model(store: Store, version: ModelVersion, scratch: Path) -> Path:
     """Copy a version's own folder, without the pyfunc round it, under `scratch`."""
     with _fetch(store, version, MODEL_FOLDER, scratch) as folder:
         read_config(folder)
-        check_complete(folder, WEIGHTS, SAMPLE_HASHES)
+        check_complete(folder, WEIGHTS, SIGNATURES)
     return folder
 
 

@@ -7,7 +7,7 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from pedcast.errors import UserError
-from pedcast.models.folder import SAMPLE_HASHES, VALIDATION, WEIGHTS, fingerprint, read_config
+from pedcast.models.folder import SIGNATURES, VALIDATION, WEIGHTS, fingerprint, read_config
 from pedcast.registry.descriptions import describe_model, describe_version
 from pedcast.registry.integrity import check_complete
 from pedcast.registry.location import parse_reference
@@ -29,7 +29,7 @@ def register_version(store: Store, folder: Path, run_id: str) -> tuple[str, str,
         The registered name, the version's number, and whether this call made the version.
     """
     config, run = read_config(folder), store.client.get_run(run_id)
-    check_complete(folder, WEIGHTS, SAMPLE_HASHES, VALIDATION)
+    check_complete(folder, WEIGHTS, SIGNATURES, VALIDATION)
     name = registered_name(config["dataset"], config["split"])
     tags = {
         FINGERPRINT_TAG: fingerprint(folder),

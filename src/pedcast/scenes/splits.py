@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from pedcast.data.resample import TOLERANCE, Samples
+from pedcast.data.resample import MAX_GAP, TOLERANCE, Samples
+from pedcast.scenes.overlap import Signatures, hash_samples, repeated_frames, signatures_of
 from pedcast.scenes.windows import Windows, join_windows
 
 
@@ -18,35 +19,41 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class SampleHashes:
-    """A hash of each sample used, which shows an overlap between two models' data however their files were named."""
-
-    train: np.ndarray
-    validation: np.ndarray
-
-
-@dataclass(frozen=True)
 class Split:
     train: Windows
     validation: Windows
-    sample_hashes: SampleHashes
-    train_samples: list[Samples]
+    train_samples: list[Samples]  # of each recording
+    validation_samples: list[Samples]
 
 
 def split_in_time(recordings: Sequence[Recording]) -> Split:
-    train, hashes, early, samples = [], [], [], []
-    for recording in recordings:
-        windows, boundary = recording.windows, recording.validation_from - TOLERANCE
-        # A position between samples leans on the next one, so training stops at the last sample before the boundary.
-        before = recording.samples.time < boundary
-        last = recording.samples.time[before].max(initial=-np.inf) + TOLERANCE
-        train.append(windows.where(windows.time + windows.protocol.horizon_seconds <= last))
-        hashes.append(hash_samples(recording.samples))
-        early.append(before)
-        samples.append(recording.samples.between(-np.inf, last - TOLERANCE))
-    hashed, is_early = np.concatenate(hashes), np.concatenate(early)
-    used = SampleHashes(np.unique(hashed[is_early]), np.unique(hashed[~is_early]))
-    return Split(join_windows(train), validation_part(recordings), used, samples)
+    """Validate on each recording from its `validation_from` on, and train on the rest.
+
+    Where files overlap, what one of them validates on is left out of the others' training parts.
+    """
+    late = [one.samples.between(one.validation_from, np.inf) for one in recordings]
+    signatures, hashes = [signatures_of([part]) for part in late], [hash_samples(part) for part in late]
+    train, samples = [], []
+    for index, recording in enumerate(recordings):
+        held_out = recording.samples.time >= recording.validation_from - TOLERANCE
+        if others := [other for other in range(len(recordings)) if other != index]:
+            held_out |= sum((signatures[other] for other in others), Signatures()).repeated_in(recording.samples)
+            held_out |= repeated_frames(np.concatenate([hashes[other] for other in others]), recording.samples)
+        train.append(_clear_of(recording, held_out))
+        samples.append(recording.samples.take(~held_out))
+    return Split(join_windows(train), validation_part(recordings), samples, late)
+
+
+def _clear_of(recording: Recording, held_out: np.ndarray) -> Windows:
+    """The recording's windows that rest on none of the samples in the mask `held_out`."""
+    windows, time = recording.windows, recording.samples.time
+    kept, left_out = np.unique(time[~held_out]), np.unique(time[held_out])
+    now = windows.time.numpy()
+    # A position between samples leans on the next one, so the future must end by the last sample that is kept.
+    last = np.append(kept, np.inf)[kept.searchsorted(now + windows.protocol.horizon_seconds - TOLERANCE)]
+    first = now - windows.protocol.observed * windows.protocol.step - MAX_GAP
+    clear = left_out.searchsorted(first) == left_out.searchsorted(last, side="right")
+    return windows.where(torch.from_numpy(clear & np.isfinite(last)))
 
 
 def validation_part(recordings: Iterable[Recording]) -> Windows:
@@ -60,9 +67,3 @@ def validation_part(recordings: Iterable[Recording]) -> Windows:
 def recording_weights(recording: torch.Tensor, balance: float) -> torch.Tensor:
     """A weight for each row: equal at balance 0, and at balance 1 such that the recordings weigh equally."""
     return recording.bincount().double()[recording] ** -balance
-
-
-def hash_samples(samples: Samples) -> np.ndarray:
-    """Time and position to the millisecond and millimetre, folded into one number by wrapping multiplication."""
-    whole = (np.column_stack([samples.time, samples.xy]) * 1000).round().astype(np.int64)
-    return (whole * np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])).sum(axis=1)

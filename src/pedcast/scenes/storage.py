@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -15,7 +16,8 @@ from pedcast.data.resample import Samples
 from pedcast.data.walls import Walls
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.splits import Recording
+from pedcast.scenes.overlap import Signatures
+from pedcast.scenes.splits import Recording, Split
 from pedcast.scenes.windows import LABELS, Need, Windows, add_wall_rays, drop_context, with_walls
 from pedcast.utils.files import atomic, damaged
 
@@ -43,12 +45,38 @@ def data_hash(windows: Windows) -> str:
     return hashlib.sha256(_to_bytes(_flatten(drop_context(windows)))).hexdigest()[:16]
 
 
-def save_windows(windows: Windows, path: Path) -> None:
-    save_tensors(_flatten(windows), path, _note(windows))
+def save_validation(split: Split, path: Path) -> None:
+    """A split's validation windows without their graphs, and the samples that they were cut from."""
+    tensors = _flatten(drop_context(split.validation))
+    for index, samples in enumerate(split.validation_samples):
+        tensors |= {f"samples.{index}.{name}": torch.tensor(getattr(samples, name)) for name in SAMPLE_COLUMNS}
+    save_tensors(tensors, path, _note(split.validation, recordings=len(split.validation_samples)))
 
 
-def load_windows(path: Path) -> Windows:
-    return _unflatten(*load_tensors(path))
+def load_validation(path: Path) -> tuple[Windows, list[Samples]]:
+    tensors, note = load_tensors(path)
+    samples = [
+        Samples(*(tensors.pop(f"samples.{index}.{name}").numpy() for name in SAMPLE_COLUMNS))
+        for index in range(json.loads(note or "{}").get("recordings", 0))
+    ]
+    windows = _unflatten(tensors, note)
+    return windows, samples or _positions(windows)
+
+
+def _positions(windows: Windows) -> list[Samples]:
+    """Each recording's positions at its windows' times. Format 1 kept no other trace of its validation samples."""
+    columns = [column.numpy() for column in (windows.person, windows.time, windows.batch.position)]
+    recording = windows.recording.numpy()
+    return [Samples.sorted(*(column[recording == one] for column in columns)) for one in np.unique(recording)]
+
+
+def save_signatures(signatures: Signatures, path: Path) -> None:
+    save_tensors({name: torch.tensor(array) for name, array in vars(signatures).items()}, path)
+
+
+def load_signatures(path: Path) -> Signatures:
+    arrays = {name: tensor.numpy() for name, tensor in load_tensors(path)[0].items()}
+    return Signatures(sample_hashes=arrays["train"]) if "train" in arrays else Signatures(**arrays)  # format 1, or 2
 
 
 def save_recording(recording: Recording, path: Path) -> None:

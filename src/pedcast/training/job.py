@@ -6,19 +6,18 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from pedcast.models import model_address, model_class
 from pedcast.models.base import Model
-from pedcast.models.folder import CODE, CONFIG, FORMAT_VERSION, HISTORY, SAMPLE_HASHES, VALIDATION, WEIGHTS
+from pedcast.models.folder import CODE, CONFIG, FORMAT_VERSION, HISTORY, SIGNATURES, VALIDATION, WEIGHTS
 from pedcast.models.saved import SavedModel
 from pedcast.models.stored_code import own_code_hash, save_code
 from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
+from pedcast.scenes.overlap import signatures_of
 from pedcast.scenes.splits import Split
-from pedcast.scenes.storage import data_hash, save_tensors, save_windows
-from pedcast.scenes.windows import drop_context
+from pedcast.scenes.storage import data_hash, save_signatures, save_tensors, save_validation
 from pedcast.training.loop import pick_device, train
 from pedcast.training.schedule import Epochs
 from pedcast.training.settings import Training
@@ -104,12 +103,9 @@ def run_job(
     )
 
     record(progress.epochs)
-    trained_on = np.union1d(split.sample_hashes.train, parent.trained_on) if parent else split.sample_hashes.train
-    save_tensors(
-        {"train": torch.tensor(trained_on), "validation": torch.tensor(split.sample_hashes.validation)},
-        folder / SAMPLE_HASHES,
-    )
-    save_windows(drop_context(split.validation), folder / VALIDATION)
+    trained_on = signatures_of(split.train_samples)
+    save_signatures(parent.trained_on + trained_on if parent else trained_on, folder / SIGNATURES)
+    save_validation(split, folder / VALIDATION)
     for rule, weights in sorted(progress.kept.items(), key=lambda item: item[0] == job.training.keep):
         save_tensors(weights, folder / (WEIGHTS if rule == job.training.keep else f"{rule}.safetensors"))
     if checkpoint:
