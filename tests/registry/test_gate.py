@@ -12,7 +12,7 @@ from pedcast.models.saved import SavedModel
 from pedcast.registry.gate import ValidationSet, compare
 from pedcast.registry.rules import GateRules
 from pedcast.scenes.ovd import OVDConfig
-from pedcast.scenes.splits import hash_samples
+from pedcast.scenes.overlap import signatures_of
 from pedcast.scenes.windows import windows_of
 
 NOISE = np.random.default_rng(0).uniform(0, 0.1, (2, 200))
@@ -22,7 +22,7 @@ def walkers(first, count):
     """Person n walks along y = n, alone, for exactly one window."""
     person, step = np.repeat(np.arange(first, first + count), 20), np.tile(np.arange(20), count)
     samples = Samples.sorted(person, person * 20.0 + step * 0.4, np.column_stack([step * 0.5, person]))
-    return ValidationSet(windows_of(samples, (), OVDConfig(), Protocol(), "all"), hash_samples(samples), f"from{first}")
+    return ValidationSet(windows_of(samples, (), OVDConfig(), Protocol(), "all"), [samples], f"from{first}")
 
 
 class Sideways(Model):
@@ -40,7 +40,7 @@ class Sideways(Model):
 def model(paths, best=1.0, coverage=0.9, noise=0, trained_on=()):
     one = Sideways(Sideways.Network(), OVDConfig(), Protocol())
     one.errors = paths + NOISE[noise], best + NOISE[noise], np.arange(200) % 10 < coverage * 10
-    return SavedModel(one, {}, np.array(trained_on, np.int64))
+    return SavedModel(one, {}, signatures_of(trained_on))
 
 
 CHAMPION, NEW, OLD = model(0.5, noise=1), walkers(0, 40), walkers(100, 40)
@@ -90,6 +90,6 @@ def test_mending_the_champion_s_coverage_is_no_loss():
 
 
 def test_having_trained_on_the_champion_s_data_is_noted_and_on_its_own_is_refused():
-    verdict = compare(model(0.4, trained_on=OLD.sample_hashes), CHAMPION, NEW, OLD, GateRules())
+    verdict = compare(model(0.4, trained_on=OLD.samples), CHAMPION, NEW, OLD, GateRules())
     assert verdict.passed and "trained on 800 samples" in verdict.notes[0]
-    assert not compare(model(0.4, trained_on=NEW.sample_hashes[:1]), CHAMPION, NEW, OLD, GateRules()).passed
+    assert not compare(model(0.4, trained_on=[NEW.samples[0].take(slice(40))]), CHAMPION, NEW, OLD, GateRules()).passed

@@ -8,10 +8,10 @@ import torch
 from pedcast import OVDConfig, Protocol, read_walls
 from pedcast.data.cleaning.cleaner import clean
 from pedcast.data.resample import Samples
-from pedcast.scenes.splits import Recording
-from pedcast.scenes.storage import load_recording, load_windows, save_recording, save_windows
+from pedcast.scenes.splits import Recording, Split
+from pedcast.scenes.storage import load_recording, load_validation, save_recording, save_validation
 from pedcast.scenes.wall_rays import wall_rays
-from pedcast.scenes.windows import join_windows, windows_of
+from pedcast.scenes.windows import add_wall_rays, join_windows, windows_of
 
 
 @pytest.mark.parametrize("offset", [0, 5e6])
@@ -43,8 +43,11 @@ def test_walls_follow_their_recording_through_cleaning_joining_and_storage(tmp_p
         windows = windows_of(clean(samples), (), OVDConfig(), Protocol())
         save_recording(Recording(windows, samples, 5.0), tmp_path / "recording")
         parts.append(load_recording(tmp_path / "recording", {"walls"}).windows)
-    save_windows(join_windows(parts), tmp_path / "joined")
-    without, walled = load_windows(tmp_path / "joined").chunks()
-    assert without.batch.walls is None and without.batch.context["walls"].isnan().all()
+    joined = join_windows(parts)
+    save_validation(Split(joined, joined, [], []), tmp_path / "joined")
+    without, walled = load_validation(tmp_path / "joined")[0].chunks()
+    assert without.batch.walls is None and add_wall_rays(without.batch, {"walls"}).context["walls"].isnan().all()
     np.testing.assert_array_equal(walled.batch.walls.segments, corridor.walls.segments)
-    np.testing.assert_allclose(walled.batch.context["walls"][:, 8], [[0, 2]] * len(walled), atol=1e-6)
+    np.testing.assert_allclose(
+        add_wall_rays(walled.batch, {"walls"}).context["walls"][:, 8], [[0, 2]] * len(walled), atol=1e-6
+    )

@@ -5,12 +5,12 @@ fingerprinting, similar shapes vote for a shift between the two clocks. A shift 
 remembered stretches are walked again at the right moment, far more often than at other moments.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import bdtrc
 
 from pedcast.data.resample import MAX_GAP, TOLERANCE, Samples
 
@@ -20,9 +20,10 @@ SHORTEST = 0.6  # metres; someone who moves less has no shape to speak of
 MOST_VOTERS, MOST_CHECKED = 100_000, 60  # stretches that vote, and that are checked under one shift
 SHIFT_BIN, SHIFTS_CHECKED = 0.05, 3  # seconds, and the best shifts that are checked for each remembered recording
 SIMILAR = 0.16  # metres by which two shapes may differ, which allows for rounding to decimetres
+PRECISION = 0.003  # metres; shapes that differ by less are as good as equal
 CONTROLS = 12  # other times, near and far each, at which a shape is also tried
-CHANCE = 1e-8  # a match is real if it is less likely than this to come about by chance
-FEWEST_STRETCHES, MOST_HASHED = 30, 5000  # a recording with fewer stretches also has up to so many samples hashed
+CHANCE = 1e-9  # a match is real if it is less likely than this to come about by chance
+MOST_HASHED = 4000  # samples; a recording this short has few stretches, so each of its samples is also hashed
 FEWEST_EXACT = 25  # different positions that must repeat exactly before that is more than chance
 
 
@@ -34,7 +35,7 @@ class Signatures:
     time: np.ndarray = field(default_factory=lambda: np.empty(0))  # (S,) when each stretch starts
     recording: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # (S,)
     spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # (R, 2) each recording's first and last time
-    # A hash of each sample finds exact copies. It is kept for very short recordings, and is all that format 1 has.
+    # A hash of each sample finds exact copies. It is kept for short recordings, and is all that format 1 has.
     sample_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __add__(self, other: "Signatures") -> "Signatures":
@@ -97,8 +98,10 @@ class Signatures:
         far = tracks.time[random.choice(tracks.starts, (len(rows), CONTROLS))]
         shapes = self.shapes[rows].repeat(2 * CONTROLS, axis=0) / 1000
         control = tracks.closest(shapes, np.hstack([near, far]).ravel()).reshape(len(rows), -1).min(1)
-        hits = int((error < np.minimum(control, SIMILAR)).sum())
-        return 2 * hits > len(rows) and bdtrc(hits - 1, len(rows), 1 / (CONTROLS + 1)) < CHANCE
+        ratio = (error + PRECISION) / (np.minimum(control, SIMILAR) + PRECISION)
+        # Being the best of these times is one chance in CONTROLS + 1, and being far the best is rarer still.
+        chances = ratio[ratio < 1] / (CONTROLS + 1)
+        return 2 * len(chances) > len(rows) and math.comb(len(rows), len(chances)) * chances.prod() < CHANCE
 
 
 def signatures_of(recordings: Sequence[Samples]) -> Signatures:
@@ -112,8 +115,7 @@ def signatures_of(recordings: Sequence[Samples]) -> Signatures:
             kept = (shapes[:, 0] >= SHORTEST) & (shapes[:, 0] < 30)  # the rest would not fit 16 bits
             millimetres, time = (1000 * shapes[kept]).round().astype(np.int16), samples.time[rows[kept]]
             span = np.array([[samples.time.min(), samples.time.max()]])
-            brief = len(time) < FEWEST_STRETCHES and len(samples.time) <= MOST_HASHED
-            hashes = hash_samples(samples) if brief else np.empty(0, np.int64)
+            hashes = hash_samples(samples) if len(samples.time) <= MOST_HASHED else np.empty(0, np.int64)
             total += Signatures(millimetres, time, np.zeros(len(time), np.int32), span, hashes)
     return total
 
