@@ -46,7 +46,7 @@ def test_walls_follow_their_recording_through_cleaning_joining_and_storage(tmp_p
     joined = join_windows(parts)
     save_validation(Split(joined, joined, [], []), tmp_path / "joined")
     without, walled = load_validation(tmp_path / "joined")[0].chunks()
-    assert without.batch.walls is None and add_wall_rays(without.batch, {"walls"}).context["walls"].isnan().all()
+    assert without.batch.walls is None and joined.batch.context["walls"][: len(without)].isnan().all()
     np.testing.assert_array_equal(walled.batch.walls.segments, corridor.walls.segments)
     np.testing.assert_allclose(
         add_wall_rays(walled.batch, {"walls"}).context["walls"][:, 8], [[0, 2]] * len(walled), atol=1e-6
