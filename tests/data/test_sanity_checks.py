@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from pedcast.data.io.read import read_tracks
+from pedcast.data.sanity_checks import check_tracks
+from pedcast.data.table import Tracks
 from pedcast.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("as_cli")
@@ -79,3 +81,24 @@ def test_a_fast_but_possible_crowd_gets_a_note():
 def test_a_reused_id_gets_a_note():
     jumping = WALKERS.assign(y=WALKERS["y"] + 50 * ((WALKERS["id"] == 0) & (WALKERS["time"] > 10)))
     assert "ids may be swapped or reused" in read_tracks(jumping).notes[-1]
+
+
+@pytest.mark.parametrize(("fps", "note"), [(5, "half the true one"), (16, "twice the true one")])
+def test_a_rate_that_is_out_by_about_two_is_pointed_out(fps, note):
+    assert note in read_tracks(FRAMES, fps=fps).notes[-1]
+    assert len(read_tracks(FRAMES, fps=10).notes) == 3
+
+
+def test_runners_pass_with_a_stated_unit_and_cyclists_with_their_kind():
+    fast = crowd([4.5] * 6)
+    with pytest.raises(UserError, match="If these are runners, give --unit m; if cyclists, --kinds cyclist"):
+        read_tracks(fast)
+    assert len(read_tracks(fast, unit="m").table) == len(read_tracks(fast, kinds="cyclist").table) == 1200
+    with pytest.raises(UserError, match=r"cyclists would move at 450 m/s.*--unit cm"):
+        read_tracks(scaled(fast, 100), kinds="cyclist")
+
+
+def test_the_checks_take_a_table_that_no_file_gave():
+    table = scaled(WALKERS, 28).sort_values(["id", "time"]).astype({"id": "category"})
+    with pytest.raises(UserError, match=r"The stream: people would move at 36\.4 m/s"):
+        check_tracks(Tracks(table, "The stream"))

@@ -55,6 +55,7 @@ class RecordingParams(Settings):
     sha256: str | None = None  # pinned files are fetched; the others are the user's own
     url: str | None = None  # of a pinned file that is not at the dataset's sources
     mirror_path: str | None = None  # from the mirror's top folder; by default <dataset>/<file>
+    others: list[str] = field(default_factory=list)  # more files of this recording, such as its vehicles; read alike
     simulate: Simulation | None = None
     validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
     reading: Reading | None = None  # in place of the dataset's

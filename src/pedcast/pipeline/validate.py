@@ -5,6 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from pedcast.data.io.read import read_tracks
+from pedcast.data.join import join_tracks
 from pedcast.data.kinds import KINDS
 from pedcast.data.summary import inspect
 from pedcast.data.table import Tracks
@@ -57,4 +58,7 @@ def _read(params: Params, name: str) -> Tracks:
         in_project = (root() / recording.walls).is_file()
         options["walls"] = folder / (params.data.copied_walls(name) if in_project else recording.walls)
     with speaking_to("yaml"):
-        return read_tracks(folder / params.data.file(name), **options)
+        first = read_tracks(folder / params.data.file(name), **options)
+        return join_tracks(
+            first, [read_tracks(folder / file, **options | {"walls": None}) for file in recording.others]
+        )

@@ -180,3 +180,37 @@ def test_the_benchmarks_read_exactly_with_only_their_rate(mirror, pattern, fps, 
         np.testing.assert_array_equal(
             read_tracks(path, fps=fps, strict=True).table.drop(columns="kind").astype(float), expected
         )
+
+
+HANNOVER = {"columns": "frame,id,x,y,kind", "kinds": "1=pedestrian,2=cyclist,3=vehicle"}
+SITES = {
+    "dut/intersection_01_traj_veh_filtered.csv": ({"fps": 23.98}, {"vehicle"}),
+    "hannover/D3.csv": ({"fps": 2, "scale": 1 / 21.18566} | HANNOVER, {"pedestrian", "vehicle"}),
+    "edinburgh/tracks.01Aug.txt": ({}, {"pedestrian"}),
+    "thor/exp-3-run-2.csv": ({"columns": "time,id,x,y"}, {"pedestrian"}),
+    "atc/atc-1024-20_train.csv": ({"columns": "time,id,x,y"}, {"pedestrian"}),
+    "juelich-junction/traj_KO_240_050_240.txt": ({}, {"pedestrian"}),
+    "sdd-mixed/hyang_7.txt": ({"scale": 0.03540125}, {"pedestrian", "cyclist"}),
+}
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_a_real_site_gives_its_kinds_and_no_warning(mirror, name):
+    options, kinds = SITES[name]
+    tracks = read_tracks(mirror / "sites" / name, **options)
+    assert set(tracks.table["kind"]) == kinds
+    assert not [note for note in tracks.notes[3:] if not note.startswith(("kinds from", "dropped"))]
+
+
+def test_spline_pixels_count_from_the_pictures_centre_with_y_up(tmp_path):
+    from PIL import Image
+
+    from pedcast.viz.plot import _canvas
+
+    Image.new("RGB", (720, 576)).save(tmp_path / "scene.png")
+    path = write(tmp_path / "a.vsp", SPLINE)
+    for options in ({"scale": 0.02}, {"homography": [[0.02, 0, 7], [0, 0.03, 6], [0, 0, 1]]}):
+        tracks = read_tracks(path, **options)
+        canvas = _canvas(tracks, tmp_path / "scene.png", None, None)
+        np.testing.assert_allclose(canvas(tracks.samples().xy[0]), [360 - 10, 288 - 4])
+        np.testing.assert_allclose(tracks.transform.from_metres(tracks.samples().xy[0]), [-10, 4])

@@ -22,16 +22,6 @@ ROWS = [["2", 0.0, 1.5, -2.25], ["2", 0.4, 2.0, -2.25], ["10", 0.0, 5.0, 3.0], [
 HEADER, BODY = CLEAN.split("\n", 1)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        path = tmp_path / "tracks.csv"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_tracks(path, **options)
-
-    return read
-
-
 def rows(tracks):
     return tracks.table.drop(columns="kind").to_numpy().tolist()
 

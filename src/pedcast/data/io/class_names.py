@@ -23,7 +23,7 @@ NAMES = spellings(
     vehicle="vehicle veh car auto truck lorry bus van taxi tram train trailer cart forklift motor motorbike "
     "motorcycle motorcyclist moped",
     pedestrian="pedestrian ped person people human walker adult child man woman worker head runner jogger wheelchair",
-    other="other misc unknown skater skateboard scooter stroller animal dog cat horse bird",
+    other="other misc skater skateboard scooter stroller animal dog cat horse bird",
 )
 # A file whose only class has one of these numbers holds people: COCO's number for them, MOT's, and "no class".
 PERSON_NUMBERS = ({"0"}, {"1"}, set[str]())
@@ -113,7 +113,7 @@ def _explain(
     unknown = [value for value in values if value not in meaning]
     shown = ", ".join(names[value][:20] for value in unknown[:8]) + ", ..." * (len(unknown) > 8)
     all_words = not any(names[value].lstrip("-").replace(".", "", 1).isdigit() for value in unknown)
-    if unknown and all_words and "pedestrian" in meaning.values():
+    if unknown and all_words and classes.certain and "pedestrian" in meaning.values():
         meaning |= dict.fromkeys(unknown, "other")  # the people are named, so a handbag or a bench is not one
     elif unknown and not meaning and (set(unknown) in PERSON_NUMBERS or (all_words and not classes.certain)):
         return {}, [f"{classes.title} holds {shown}, all read as pedestrians"]

@@ -45,7 +45,7 @@ ROLES = {
     "width": f"{_BOX}?(w|width)",
     "height": f"{_BOX}?(h|height)",
     "length": "l|length|depth",
-    "date": "date|day",
+    "date": "date",
     "degrees": "lat|latitude|lon|lng|long|longitude",
     "recording": f"(scene|recording|video|clip|sequence|session|dataset|run|trial|experiment|episode|camera|cam|site)"
     f"({_NUMBER}|name|file)?|seq(name)?id|seqname",

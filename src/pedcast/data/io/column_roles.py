@@ -9,6 +9,7 @@ from pedcast.data.ground_transform import DEGREES, UNITS
 from pedcast.data.io.boxes import LAYOUTS, corners
 from pedcast.data.io.column_names import CENTRE, ON_GROUND, meaning, words
 from pedcast.data.io.raw_table import RawTable, first_numbers, mostly
+from pedcast.data.io.raw_tracks import ReadOptions
 from pedcast.errors import UserError, option
 
 TIMES = ("frame", *TICKS)
@@ -30,8 +31,8 @@ class Columns:
         return next(role for role in self.chosen if role in TIMES)
 
 
-def find_columns(raw: RawTable, spec: str | None, prefer_frames: bool) -> Columns:
-    given, ignored = _given(raw, spec) if spec is not None else ({}, set())
+def find_columns(raw: RawTable, options: ReadOptions) -> Columns:
+    given, ignored = _given(raw, options.columns) if options.columns is not None else ({}, set())
     found: Candidates = {}
     for index, name in enumerate(raw.names):
         if index not in ignored and index not in given.values():
@@ -39,12 +40,14 @@ def find_columns(raw: RawTable, spec: str | None, prefer_frames: bool) -> Column
     chosen = {role: index for role, index in given.items() if role not in BOX_ROLES}
     if not raw.names and not given:
         chosen = _from_data(raw)
-    time = "frame" if "frame" in found and (prefer_frames or "time" not in found) else "time"
+    time = "frame" if "frame" in found and (options.fps is not None or "time" not in found) else "time"
     time = "date" if not found.keys() & {"frame", "time"} and "date" in found else time
     for role, meant in (("id", ("id",)), (time, TIMES)):
         if not chosen.keys() & set(meant):
             chosen[role.replace("date", "time")] = _named(raw, role, found)
-    box = _box(raw, given, found)
+    # With a unit of length, x and y are on the ground, and a width and height beside them are a body's.
+    on_ground = options.transform is not None and options.transform.unit != "px"
+    box = {} if on_ground and "x" in found and not given.keys() & set(BOX_ROLES) else _box(raw, given, found)
     if not box or "x" in given or (not given.keys() & set(BOX_ROLES) and _has_own_position(raw, found, box)):
         chosen |= {axis: _named(raw, axis, found) for axis in "xy" if axis not in chosen}
     if raw.names and "time" in chosen and (role := f"time_{meaning(raw.names[chosen['time']])[1]}") in TICKS:
@@ -90,7 +93,7 @@ def _is_box_point(raw: RawTable, named: dict[str, int], wanted: bool) -> bool:
     if wanted or ON_GROUND.search(names[0].lower()) or any(meaning(name)[1] in UNITS for name in names):
         return wanted
     values = first_numbers(raw, [named[role] for role in ("x", "y", "width", "height")])
-    return not {"z", "length"} & named.keys() and (mostly(values[3] >= 3) or mostly(abs(values).max(0) <= 1))
+    return not {"z", "length"} & named.keys() and (mostly(values[2:].min(0) >= 3) or mostly(abs(values).max(0) <= 1))
 
 
 def _has_own_position(raw: RawTable, found: Candidates, box: dict[str, int]) -> bool:

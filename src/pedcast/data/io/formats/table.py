@@ -19,7 +19,7 @@ from pedcast.errors import option
 
 
 def read(raw: RawTable, options: ReadOptions) -> RawTracks:
-    columns = find_columns(raw, options.columns, prefer_frames=options.fps is not None)
+    columns = find_columns(raw, options)
     chosen, clock = columns.chosen, columns.clock
     check_one_recording(raw, columns)
     boxes = corners(raw, columns.box) if columns.box else None
