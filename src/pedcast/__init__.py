@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pedcast.utils.downloaders import DOWNLOADERS
 
 if TYPE_CHECKING:
+    from pedcast.data.camera.calibrate import calibrate as calibrate
+    from pedcast.data.camera.calibration import CameraCalibration as CameraCalibration
+    from pedcast.data.camera.pinhole import Camera as Camera
     from pedcast.data.clock import Clock as Clock
     from pedcast.data.ground_transform import GroundTransform as GroundTransform
     from pedcast.data.io.read import read_tracks as read_tracks
@@ -37,10 +40,13 @@ if TYPE_CHECKING:
     from pedcast.scenes.site_memory import SiteMemory as SiteMemory
     from pedcast.tracks.faults import Faults as Faults
     from pedcast.utils.settings import Settings as Settings
+    from pedcast.viz.camera_grid import plot_grid as plot_grid
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
     "Batch": "scenes.batch",
+    "Camera": "data.camera.pinhole",
+    "CameraCalibration": "data.camera.calibration",
     "Clock": "data.clock",
     "Faults": "tracks.faults",
     "FinetuneResult": "pipeline.finetune",
@@ -62,10 +68,12 @@ _HOMES = {
     "UserError": "errors",
     "Walls": "data.walls",
     "WallsLike": "data.walls_reader",
+    "calibrate": "data.camera.calibrate",
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",
     "inspect": "data.summary",
     "plot": "viz.plot",
+    "plot_grid": "viz.camera_grid",
     "predict": "inference.predict",
     "read_tracks": "data.io.read",
     "read_walls": "data.walls_reader",

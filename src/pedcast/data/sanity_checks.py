@@ -7,6 +7,7 @@ most of the file to be impossible, and what is merely odd gets a note.
 import numpy as np
 import pandas as pd
 
+from pedcast.data.camera.perspective import check_perspective
 from pedcast.data.clock_checks import check_clock
 from pedcast.data.ground_transform import DEGREES, pixel_options
 from pedcast.data.kinds import KINDS
@@ -47,7 +48,7 @@ def check_tracks(tracks: Tracks) -> list[str]:
             if len(table) == len(tracks.table):
                 raise _refusal(tracks, f"{cause}. {_unit_cure(tracks, median / 4)} {_rate_cure(tracks)}")
             notes.append(f"{cause}: check {option('kinds')}")
-    return notes
+    return notes + check_perspective(tracks)
 
 
 def _refusal(tracks: Tracks, message: str) -> UserError:
@@ -132,7 +133,8 @@ def _spacing(table: pd.DataFrame) -> tuple[float, float]:
 def _unit_cure(tracks: Tracks, speed: float) -> str:
     """The likely unit, from the `speed` that would be a walk in it."""
     if tracks.transform.unit != "m":
-        return f"Check {pixel_options() if tracks.transform.unit == 'px' else option('unit')}."
+        cure = f"Check {pixel_options() if tracks.transform.unit == 'px' else option('unit')}."
+        return cure + "".join(f" Also, {note}." for note in check_perspective(tracks))
     pixels = f"pixels (give {option('scale')} in metres per pixel, or {option('homography')})"
     if speed > 400:
         return f"Positions may be millimetres (give {option('unit', 'mm')}) or {pixels}."

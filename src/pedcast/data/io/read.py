@@ -131,6 +131,7 @@ def _convert(source: Source, format: str, raw: RawTracks, options: ReadOptions) 
     if timing is None or placing is None:
         rate = f"the time is in frames and nothing states their rate. Give {option('fps')} (frame numbers per second)."
         size = f"positions are pixels. Give {option('scale')} (metres per pixel) or {option('homography')}."
+        size += " `pedcast calibrate` makes a homography."
         raise source.error(" Also, ".join([rate] * (timing is None) + [size] * (placing is None)))
     (clock, clock_note), (transform, transform_note) = timing, placing
     metres = transform.to_metres(rows.xy)

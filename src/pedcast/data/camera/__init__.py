@@ -1,0 +1,1 @@
+"""Calibrating a fixed camera: the homography from its pixels to metres on the ground."""
