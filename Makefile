@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: setup run demo test lint
+.PHONY: setup run demo experiments test lint
 
 # A .venv names the place it was made in. A zip download has no .git, and DVC must be told so.
 # Without the link, a bare `mlflow ui` before the first run would make a second database.
@@ -33,6 +33,11 @@ run: setup
 
 demo: setup
 	.venv/bin/dvc repro pipelines/demo/dvc.yaml
+
+# DVC lists every parameter and dependency of every pipeline, and has no setting to keep fewer.
+MODEL ?= ov-modes
+experiments:
+	@dvc exp show --only-changed --drop 'Created|data/|src/|.*[af]de(_px)?$$' --keep '$(MODEL)\.' --precision 3 --md
 
 test: setup
 	.venv/bin/pytest --numprocesses 2 --dist loadfile

@@ -60,6 +60,7 @@ stages:
       - data/reports/${dataset}/horizon.json: {cache: false}
     metrics:
       - data/reports/${dataset}/leaderboard-averages.json: {cache: false}
+      - data/reports/${dataset}/leaderboard-splits.json: {cache: false}
 
   register:
     cmd: pedcast register

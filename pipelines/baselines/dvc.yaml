@@ -64,6 +64,8 @@ stages:
         cache: false
     - data/reports/${results}/leaderboard-averages.json:
         cache: false
+    - data/reports/${results}/leaderboard-splits.json:
+        cache: false
     - data/reports/${results}/latency.png:
         cache: false
   register:

@@ -124,12 +124,17 @@ def test_one_model_s_parameter_reruns_it_alone_and_the_run_cache_brings_no_dupli
 
 
 def test_an_experiment_in_a_temporary_folder_logs_to_the_project_s_store(clone):
-    run(clone, "git", "commit", "--all", "-m", "Edit")
+    run(clone, "git", "commit", "--all", "--allow-empty", "-m", "Edit")
+    runs, versions = counts(clone)
     run(clone, "dvc", "exp", "run", "--temp", "-S", "models.constant-velocity.network.turn=35")
-    assert counts(clone) == (7, 3)  # a run, but no version, and no average of its one split
-    assert len(query(clone, "SELECT value FROM tags WHERE key = 'dvc_experiment'")) == 1
+    assert counts(clone) == (runs + 2, versions)  # its run and its average, but no version
+    assert len(query(clone, "SELECT value FROM tags WHERE key = 'dvc_experiment'")) == 2
     assert all("/tmp/exps/" not in uri for (uri,) in query(clone, "SELECT artifact_uri FROM runs"))
-    assert "35" in run(clone, "dvc", "exp", "show", "--csv")
+    assert run(clone, "git", "status", "--short") == ""
+    header, *rows = run(clone, "make", "--silent", "experiments", "MODEL=constant-velocity").strip().splitlines()
+    scores = ["min_ade", "min_fde", "ade", "fde", "square.min_ade", "square.min_fde"]
+    expected = ["Experiment", *(f"constant-velocity.{name}" for name in scores)]
+    assert header.replace("|", " ").split()[:-1] == expected and "network.turn" in header and "35" in rows[-1]
 
 
 def test_push_and_pull_bring_the_models_to_a_clone_with_no_store(clone):

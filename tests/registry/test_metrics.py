@@ -5,13 +5,13 @@ def test_only_headline_scores_have_plain_names_and_validation_takes_all_windows(
     scores = {"min_ade": 0.384, "min_ade_all": 0.552, "area_50": 2.0, "error_step_03": 0.3}
     assert points(scores) == [
         ("min_ade", 0.384, 0),
-        ("details/min_ade_all", 0.552, 0),
-        ("details/area_50", 2.0, 0),
-        ("details/error_by_step", 0.3, 3),
+        ("verbose/min_ade_all", 0.552, 0),
+        ("verbose/area_50", 2.0, 0),
+        ("verbose/error_by_step", 0.3, 3),
     ]
     assert points(scores, "validation", site=True)[:2] == [
         ("val_site_min_ade", 0.552, 0),
-        ("details/val_site_area_50", 2.0, 0),
+        ("verbose/val_site_area_50", 2.0, 0),
     ]
 
 

@@ -12,6 +12,7 @@ from filelock import FileLock
 from pedcast import UserError
 from pedcast.registry.polling import resolve_version
 from pedcast.registry.store import open_store
+from pedcast.utils.files import write_text
 
 
 def open_databases(folder):
@@ -73,3 +74,14 @@ def test_polling_follows_an_alias_while_another_command_holds_the_store(workdir)
         writer.execute("BEGIN EXCLUSIVE")
         with pytest.raises(UserError, match="Try again"):
             resolve_version("models:/plaza-all@champion")
+
+
+def test_a_file_and_a_version_s_files_reach_the_disk_before_they_are_named(workdir, register, monkeypatch):
+    synced, fsync = [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda descriptor: (synced.append(os.fstat(descriptor).st_ino), fsync(descriptor)))
+    write_text(workdir / "report.md", "text")
+    assert synced == [(workdir / "report.md").stat().st_ino, workdir.stat().st_ino]
+    with open_store() as store:
+        register(store, "short")
+    (stored,) = (path.parent for path in workdir.rglob("MLmodel"))
+    assert {path.stat().st_ino for path in stored.rglob("*")} <= set(synced)

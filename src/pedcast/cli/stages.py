@@ -70,9 +70,11 @@ def graphs(params: ParamsFile = PARAMS) -> None:
 def train(model: Model, split: Split, params: ParamsFile = PARAMS) -> None:
     """Stage: train one model on one split."""
     from pedcast.pipeline import train as stage
+    from pedcast.pipeline.starting_model import starting_model
     from pedcast.registry.live_log import LiveLog
 
-    say(f"Wrote {stage.train(_load(params), model, split, LiveLog())}")
+    parent = starting_model(loaded := _load(params), model, split)
+    say(f"Wrote {stage.train(loaded, model, split, LiveLog(), parent)}")
 
 
 @app.command()

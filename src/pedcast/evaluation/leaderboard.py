@@ -46,7 +46,7 @@ def page(title: str, board: Board, validation: Board, rule: str, protocol: Proto
     tables = [(heading, board, ade, fde) for heading, ade, fde in TABLES if rule == "standard" or "_all" not in ade]
     for heading, source, ade, fde in [
         *tables,
-        ("Best of {paths} on validation, all windows", validation, "min_ade_all", "min_fde_all"),
+        ("Best of {paths} on validation, all windows", validation, "min_ade", "min_fde"),
     ]:
         rows = [
             {"model": row} | {split: pair(values, ade, fde) for split, values in splits.items()}

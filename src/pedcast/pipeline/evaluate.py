@@ -10,16 +10,20 @@ from pedcast.models.folder import LATENCY, SCORES, fingerprint
 from pedcast.pipeline.params import Dataset, Params
 from pedcast.pipeline.train import recording, recordings
 from pedcast.scenes.splits import validation_part
-from pedcast.scenes.windows import join_windows
+from pedcast.scenes.windows import Rule, join_windows
 from pedcast.utils.files import write_json
 from pedcast.viz.example_forecasts import draw_examples
 
 
 def scoring(data: Dataset, split: str) -> dict[str, Scoring]:
-    """How the split's validation and test parts are scored."""
+    """How the split's validation and test parts are scored. Validation takes all windows, as training does."""
+    parts: list[tuple[str, Rule, list[str]]] = [
+        ("validation", "all", data.trained_on(split)),
+        ("test", data.windows, data.splits[split]),
+    ]
     return {
-        part: Scoring(data.windows, tuple(filter(None, (data.recordings[name].pixel for name in names))))
-        for part, names in (("validation", data.trained_on(split)), ("test", data.splits[split]))
+        part: Scoring(rule, tuple(filter(None, (data.recordings[name].pixel for name in names))))
+        for part, rule, names in parts
     }
 
 

@@ -1,6 +1,7 @@
 """The fetch stage: a dataset's pinned, simulated and own recordings into data/raw."""
 
 import filecmp
+import logging
 import os
 import shutil
 from dataclasses import replace
@@ -10,10 +11,13 @@ import numpy as np
 
 from pedcast.data.download.fetch import Pin, fetch_files, fetch_originals
 from pedcast.errors import UserError
+from pedcast.pipeline.own_files import files_in, own_folder, unused_files
 from pedcast.pipeline.params import Params
 from pedcast.tracks.simulate import simulate_crowd
 from pedcast.utils.files import SCRATCH, atomic
 from pedcast.utils.project import root
+
+log = logging.getLogger(__name__)
 
 
 def fetch(params: Params) -> None:
@@ -21,9 +25,9 @@ def fetch(params: Params) -> None:
     data, target = params.data, params.layout.folder("raw")
     target.mkdir(parents=True, exist_ok=True)
     _discard_scratch(target)
-    # Git ignores the user's own files, so the temporary copy that an experiment runs in does not have them.
-    if (own := root() / params.layout.folder("own")).is_dir():
+    if (own := own_folder(params.layout)).is_dir():
         shutil.copytree(own, target, copy_function=_copy_if_changed, dirs_exist_ok=True)
+    _check_own_files(params)
     for name, recording in data.recordings.items():
         if recording.walls and (in_project := root() / recording.walls).is_file():
             _copy_if_changed(str(in_project), str(target / data.copied_walls(name)))
@@ -43,6 +47,22 @@ def originals(params: Params) -> None:
     """Download the dataset's whole Zenodo record into data/originals."""
     _discard_scratch(target := params.layout.folder("originals"))
     fetch_originals(params.data.sources, target)
+
+
+def _check_own_files(params: Params) -> None:
+    """Point out the user's files that nothing uses, and drop the copies of those that they have taken away."""
+    data, layout = params.data, params.layout
+    named = data.named_files()
+    if unused := unused_files(layout, named):
+        shown = ", ".join(map(str, unused[:10])) + f" and {len(unused) - 10} more" * (len(unused) > 10)
+        log.warning(
+            f"Nothing uses {shown}. To train on a file, put it in {layout.folder('own')}, and name it or match it with "
+            f"a pattern under datasets.{params.dataset}.recordings."
+        )
+    for pattern in {recording.pattern for recording in data.recordings.values() if recording.pattern}:
+        for file in set(files_in(layout.folder("raw"), pattern)) - named:
+            (layout.folder("raw") / file).unlink()  # so that DVC sees the change
+            log.warning(f"{file} is no longer in {layout.folder('own')}, so it is left out.")
 
 
 def _pins(params: Params) -> dict[str, Pin]:

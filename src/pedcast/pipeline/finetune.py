@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from pedcast.data.io.read import as_recordings
@@ -14,22 +14,19 @@ from pedcast.inference.forecast_time import drop_stray_times
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.models.base import FEWEST_PEOPLE, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
-from pedcast.pipeline.params import NAME, checked, names_the_benchmark
+from pedcast.pipeline.finetune_job import finetune_job
+from pedcast.pipeline.params import NAME, names_the_benchmark
 from pedcast.registry.live_log import LiveLog
 from pedcast.registry.runs import log_folder
 from pedcast.registry.store import open_store
 from pedcast.registry.versions import register_version
-from pedcast.scenes.splits import Recording, Split, split_in_time
+from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.storage import data_hash
 from pedcast.scenes.windows import windows_of
-from pedcast.training.job import Job, run_job
-from pedcast.training.settings import Training
+from pedcast.training.job import run_job
 from pedcast.utils.files import short_hash, write_json
 from pedcast.utils.project import checkpoints, root
 
-ROUNDS = 10  # times that the model is validated; the best of them is kept
-PASSES = 20  # over the data, by default, up to MAX_STEPS
-MAX_STEPS = 1500
 log = logging.getLogger(__name__)
 
 
@@ -77,21 +74,7 @@ def finetune(
         log.warning(f"The starting model trained on {seen:,} of the validation samples, so the scores are optimistic.")
     if not enough_to_calibrate(split.validation):
         log.warning(f"Under {FEWEST_PEOPLE} people are in the validation part: the regions are not calibrated again.")
-    training = _schedule(checked(Training, parent.config["training"], "training"), split, model.trains_on_people, steps)
-    if not parent.config["parent"]:  # a fine-tuned model's rate has been lowered already
-        training = replace(training, learning_rate=training.learning_rate / 4)
-    job = Job(
-        name,
-        dataset,
-        "all",
-        seed,
-        model.network,
-        model.vision,
-        training,
-        model.protocol,
-        parent.config.get("class"),
-        parent.fingerprint,
-    )
+    job = finetune_job(parent, dataset, "all", split, seed, steps)
     label = short_hash([repr(job), data_hash(split.train), data_hash(split.validation)])[:8]
     folder = root() / "models" / dataset / f"{name}-{label}"
     if not fingerprint(folder):
@@ -109,21 +92,3 @@ def finetune(
         ) from None
     improved = not seen and after[name]["min_ade_all"] < before[name]["min_ade_all"]
     return FinetuneResult(registered, int(version), folder, before, after, improved)
-
-
-def _schedule(original: Training, split: Split, by_people: bool, steps: int | None) -> Training:
-    """The parent's recipe, for as long as the amount of data bears."""
-    examples = len(split.train) if by_people else len(split.train.batch.sizes())
-    steps = steps or min(max(PASSES * examples // original.batch_size // ROUNDS, 5) * ROUNDS, MAX_STEPS)
-    rounds = next(count for count in range(ROUNDS, 0, -1) if steps % count == 0)
-    return replace(
-        original,
-        epochs=rounds,
-        steps_per_epoch=steps // rounds,
-        windows="partial" if original.windows == "partial" else "all",
-        schedule="one-cycle",
-        validate_every=1,
-        patience=None,
-        keep="lowest-error",
-        augmentation=replace(original.augmentation, replay=(), crowds=()),
-    )

@@ -1,7 +1,7 @@
 """params.yaml, checked on entry. The models' blocks need torch, so they are checked only when a job is made."""
 
 import difflib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -12,6 +12,7 @@ from pedcast.data.download.fetch import Pin, Sources
 from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP
 from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
+from pedcast.pipeline.own_files import matching_files, recording_name
 from pedcast.protocol import Protocol
 from pedcast.registry.rules import MIN_PEOPLE, GateRules
 from pedcast.utils.project import Layout, root
@@ -52,6 +53,7 @@ class Simulation(Settings):
 @dataclass(frozen=True)
 class RecordingParams(Settings):
     file: str | None = None  # by default its name with .txt
+    pattern: str | None = None  # such as week-*.csv, in place of `file`: each of the user's files is a recording
     sha256: str | None = None  # pinned files are fetched; the others are the user's own
     url: str | None = None  # of a pinned file that is not at the dataset's sources
     mirror_path: str | None = None  # from the mirror's top folder; by default <dataset>/<file>
@@ -90,8 +92,20 @@ class Dataset(Settings):
         if len({recording.pixel is None for recording in self.recordings.values()}) > 1:
             raise ValueError("pixel must be given for every recording, or for none")
 
+    @property
+    def test_splits(self) -> list[str]:
+        return [split for split, tested in self.splits.items() if tested]
+
     def file(self, name: str) -> str:
         return self.recordings[name].file or f"{name}.txt"
+
+    def named_files(self) -> set[str]:
+        """Every file that these parameters name: the recordings, and those beside them such as a homography."""
+        recordings = self.recordings.values()
+        readings = [self.reading, *(recording.reading for recording in recordings if recording.reading)]
+        beside = [*(recording.walls for recording in recordings), *(reading.homography for reading in readings)]
+        files = [self.file(name) for name, one in self.recordings.items() if one.file or not one.pattern]
+        return {*files, *self.files, *filter(None, beside)}
 
     def copied_walls(self, name: str) -> str:
         """The name beside the recordings that fetch gives to a walls file from the project."""
@@ -113,6 +127,7 @@ class ModelParams(Settings):
     training: dict[str, Any] = field(default_factory=dict)
     # "module:Class", for a model from outside pedcast
     outside_class: Annotated[Address | None, Field(alias="class")] = None
+    start: str | None = None  # "champion", or a trained model's reference: it is fine-tuned
 
 
 @dataclass(frozen=True)
@@ -205,7 +220,31 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path) -> Params:
-    return checked(Params, _extended(path), "")
+    params = checked(Params, _extended(path), "")
+    if not any(recording.pattern for recording in params.data.recordings.values()):
+        return params
+    return replace(params, datasets=params.datasets | {params.dataset: _expand_patterns(params.data, params.layout)})
+
+
+def _expand_patterns(data: Dataset, layout: Layout) -> Dataset:
+    """The dataset with a recording for each file that a pattern matches, unless the parameters name that file."""
+    recordings = {name: recording for name, recording in data.recordings.items() if not recording.pattern}
+    members, named = {name: [name] for name in recordings}, data.named_files()
+    for key, recording in data.recordings.items():
+        if recording.pattern:
+            if recording.file or recording.sha256 or recording.simulate:
+                raise UserError(f"The recording {key} has a pattern, so it cannot have file, sha256 or simulate.")
+            files = [file for file in matching_files(recording.pattern, layout) if file not in named]
+            members[key] = list(map(recording_name, files))
+            for name, file in zip(members[key], files, strict=True):
+                if name in recordings:
+                    raise UserError(f"{file} would be a second recording called {name}. Rename it, or narrow {key}.")
+                recordings[name] = replace(recording, file=file)
+    splits = {split: [name for key in tested for name in members[key]] for split, tested in data.splits.items()}
+    try:
+        return replace(data, recordings=recordings, splits=splits)
+    except ValueError as error:
+        raise UserError(f"With the files that the patterns match, {error}.") from None
 
 
 def _extended(path: Path, *by: Path) -> Any:

@@ -1,10 +1,14 @@
-"""The register stage: log the models on disk to MLflow, register them as versions, and choose any first champion."""
+"""The register stage: log the models on disk to MLflow, register them as versions, and choose any first champion.
+
+A model that was fine-tuned from `start` is also put to the gate, and the outcome is written as a report.
+"""
 
 import sys
 
 from pedcast.errors import UserError
 from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.models.folder import fingerprint, scores_are_current
+from pedcast.pipeline.gate_report import write_gate_report
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.report import read_scores
 from pedcast.registry.history import champion_of
@@ -32,14 +36,18 @@ def register(params: Params) -> str:
         versions = {pair: register_version(store, layout.model(*pair), run) for pair, run in runs.items()}
         for name, latest in {name: number for name, number, _ in versions.values()}.items():
             _ensure_champion(store, params, name, latest)
+        for (model, split), (name, number, _) in versions.items():
+            if params.models[model].start:
+                report = layout.folder("reports") / f"gate-{model}-{split}.md"
+                print(write_gate_report(store, name, number, params.gate_rules, report), file=sys.stderr)
     return f"{done} and registered; {sum(new for *_, new in versions.values())} of the versions are new."
 
 
 def _log_averages(store: Store, params: Params, scored: set[Pair]) -> None:
     layout = params.layout
     tested = [split for split in params.run.splits if params.data.splits[split]]
-    if len(tested) < (2 if dvc_experiment() else 1):  # a trial on one split must not stand among the averages
-        return
+    if not tested or (dvc_experiment() and set(tested) != set(params.data.test_splits)):
+        return  # a trial on some of the splits must not stand among the averages
     figures = sorted(layout.folder("reports").glob("*.png"))
     for model in params.run.models:
         if all((model, split) in scored for split in tested):

@@ -10,6 +10,7 @@ from pedcast.utils.files import read_json, write_json, write_text
 from pedcast.utils.project import Layout
 
 HEADLINE = ("min_ade", "min_fde", "ade", "fde", "min_ade_px", "min_fde_px")
+BY_SPLIT = ("min_ade", "min_fde")
 
 
 def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) -> Evaluated:
@@ -37,13 +38,20 @@ def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, 
         evaluated = {**read_scores(beside.layout, beside.run.models, params.run.splits), **evaluated}
     board, validation = leaderboard(evaluated), leaderboard(evaluated, "validation")
     title = f"Leaderboard: {params.dataset}{' (a simulated crowd)' * params.simulated}"
-    shown, prefix, suffix = (board, "", "") if board else (validation, "val_", "_all")
+    shown, prefix = (board, "") if board else (validation, "val_")
     headline = {
-        row: {prefix + name: splits["average"][name + suffix] for name in HEADLINE if name in splits["average"]}
+        row: {prefix + name: splits["average"][name] for name in HEADLINE if name in splits["average"]}
         for row, splits in shown.items()
     }
+    by_split = {
+        row: {split: {name: splits[split][name] for name in BY_SPLIT} for split in splits if split != "average"}
+        for row, splits in board.items()
+    }
+    # DVC sets each metric beside the same one of other experiments, so a mean of fewer splits must not take its name.
+    complete = not board or set(params.data.test_splits) <= set(params.run.splits)
     write_json(folder / "leaderboard.json", board)
-    write_json(folder / "leaderboard-averages.json", headline)
+    write_json(folder / "leaderboard-averages.json", headline if complete else {})
+    write_json(folder / "leaderboard-splits.json", by_split)
     write_text(folder / "leaderboard.md", page(title, board, validation, params.data.windows, protocol))
     write_json(folder / "horizon.json", by_horizon(shown, protocol))
     draw_leaderboard(shown, protocol, title + " on validation" * (not board), folder / "leaderboard.png")

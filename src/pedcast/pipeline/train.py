@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from pedcast.errors import UserError
+from pedcast.models.saved import SavedModel
+from pedcast.pipeline.finetune_job import finetune_job
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording, split_in_time
 from pedcast.scenes.storage import load_recording
@@ -36,8 +38,15 @@ def recording(params: Params, name: str, needs: Collection[Need]) -> Recording:
     return stored
 
 
-def train(params: Params, model: str, split: str, report: Callable[[Path], None]) -> Path:
+def train(
+    params: Params, model: str, split: str, report: Callable[[Path], None], parent: SavedModel | None = None
+) -> Path:
+    """Train a model on a split, or with a `parent`, fine-tune that."""
     job, folder = params.job(model, split), params.layout.model(model, split)
-    data = split_in_time(recordings(params, params.data.trained_on(split), job.model_class.needs))
-    run_job(job, data, folder, params.device, checkpoints(), report)
+    data = split_in_time(
+        recordings(params, params.data.trained_on(split), (parent.model if parent else job.model_class).needs)
+    )
+    if parent:
+        job = finetune_job(parent, params.dataset, split, data, params.seed)
+    run_job(job, data, folder, params.device, checkpoints(), report, parent)
     return folder

@@ -19,30 +19,37 @@ from pedcast.registry.store import Store
 NOTE = "mlflow.note.content"  # the tag that holds an experiment's or a run's description
 FOOTER = "*pedcast keeps the text above up to date. Write your own notes below.*"
 MAX_LENGTH = 5000  # characters in MLflow's column
+LOSS_RISE = 5.0  # a rise in the validation loss that calls for an explanation
 SITE = "also sees the site's earlier tracks, so it is not comparable with the others or with published figures"
 METRICS = f"""\
-Errors are in metres, and lower is better. `min_ade` and `min_fde` are the mean and the final error of the best of \
-several paths; `ade` and `fde` are those of the single forecast. A `+site` run or a `site_` metric {SITE}.
+Errors are in metres, and a `+site` row is not comparable with the others.
 
+- `min_ade` and `min_fde` are the mean and the final error of the best of several paths; `ade` and `fde` are those of \
+the single forecast. Lower is better.
+- A `+site` run or a `site_` metric {SITE}.
 - With no prefix, a metric is on the test recordings. `val_` is on the end of the training recordings, over all windows.
 - `coverage_90` is how often the truth lies in the 90% region, so it should be near 0.9.
 - `collision_rate` is the share of people whose forecast collides with another's.
-- `curve/` is logged at each epoch, and `details/` holds every other score.
+- `curve/` is logged at each epoch, and `verbose/` holds every other score.
 - Compare only runs that have the same `protocol` parameters and the same splits."""
+
+Epochs = list[dict[str, float]]  # as in a model's history.json
 
 
 def describe_experiment(store: Store, experiment: Experiment, dataset: str, sweeps: bool) -> None:
-    holds = "The jobs of sweeps" if sweeps else "Pedestrian forecasting models"
-    text = f"{holds} on the dataset {_text(dataset)}. {METRICS}"
+    holds = "Sweeps" if sweeps else "Forecasting models"
+    text = f"{holds} on {_text(dataset)}. {METRICS}"
     if changed := _updated(experiment.tags.get(NOTE), text):
         store.client.set_experiment_tag(experiment.experiment_id, NOTE, changed)
 
 
 def describe_run(
-    store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], epochs: str = ""
+    store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], epochs: Epochs, kept: int | None
 ) -> None:
-    """`epochs` is a sentence or two on how the training went."""
-    _set_run_note(store, run, f"{_model_sentence(config, run.data.tags)} {epochs}\n\n{_scores(config, metrics)}")
+    """`kept` is the epoch whose weights the model has, once it has finished training."""
+    text = _model_sentence(config, run.data.tags)
+    text += f" The weights of epoch {kept} of {len(epochs)} were kept." if kept else ""
+    _set_run_note(store, run, f"{text}\n\n{_scores(config, metrics)}{_loss_remark(epochs) if kept else ''}")
 
 
 def describe_average(
@@ -115,6 +122,19 @@ def _scores(config: Mapping[str, Any], metrics: Mapping[str, float]) -> str:
             best = f"the best of {paths} paths has an ADE / FDE of **{min_ade} / {min_fde}** m"
             lines.append(f"- {title}: {best}, and the single forecast {ade} / {fde} m.")
     return "\n".join(lines) or "It has no scores yet."
+
+
+def _loss_remark(epochs: Epochs) -> str:
+    """Why a validation loss can soar while the error falls, for a run where it does."""
+    validated = [epoch for epoch in epochs if "val_loss" in epoch]
+    first, worst = validated[0], max(validated, key=lambda epoch: epoch["val_loss"])
+    if worst["val_loss"] < first["val_loss"] + LOSS_RISE or worst["val_min_ade"] > first["val_min_ade"]:
+        return ""
+    return (
+        f"\n\n`curve/val_loss` rises to {worst['val_loss']:,.0f} while the error falls. A likelihood has no bound on a "
+        "confident miss, so a few tracks can make the mean: typically someone who stood still, was given a tiny "
+        "spread, and then walked off. Judge the training by `curve/val_min_ade`."
+    )
 
 
 def _event(event: Mapping[str, Any]) -> str:

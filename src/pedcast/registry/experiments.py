@@ -1,27 +1,29 @@
 """Setting up a dataset's MLflow experiment: its description, and the saved views that `pedcast ui` opens."""
 
 import json
+from dataclasses import fields
 
+from pedcast.protocol import Protocol
 from pedcast.registry.descriptions import describe_experiment
 from pedcast.registry.metrics import ERRORS
 from pedcast.registry.store import Store
 
 VIEW_TAG = "mlflow.sharedViewState."  # followed by the key that the UI takes in its address
 AVERAGES_VIEW, RUNS_VIEW = "pedcast-averages", "pedcast-runs"
+PROTOCOL = tuple(f"protocol.{field.name}" for field in fields(Protocol))
 
 
 def _view(search: str, order: str, ascending: bool, metrics: tuple[str, ...], params: tuple[str, ...]) -> str:
     columns = [*(f"metrics.`{name}`" for name in metrics), *(f"params.`{name}`" for name in params)]
     columns.append("tags.`dvc_experiment`")
-    return json.dumps(
-        {"searchFilter": search, "orderByKey": order, "orderByAsc": ascending, "selectedColumns": columns}
-    )
+    view = {"searchFilter": search, "orderByKey": order, "orderByAsc": ascending}
+    return json.dumps(view | {"selectedColumns": columns, "columnOrder": columns})
 
 
 TAGS = {
     "mlflow.experimentKind": "custom_model_development",  # without it, the UI opens on its pages for language models
     VIEW_TAG + AVERAGES_VIEW: _view(
-        "params.split = 'average'", "metrics.`min_ade`", True, (*ERRORS, "coverage_90"), ("splits",)
+        "params.split = 'average'", "metrics.`min_ade`", True, (*ERRORS, "coverage_90"), ("splits", *PROTOCOL)
     ),
     VIEW_TAG + RUNS_VIEW: _view(
         "", "attributes.start_time", False, ("start_val_min_ade", *(f"val_{name}" for name in ERRORS)), ()

@@ -1,10 +1,14 @@
-"""What each score is called in MLflow. The few headline metrics have plain names, and the rest go under details/."""
+"""What each score is called in MLflow. The few headline metrics have plain names, and the rest go under verbose/.
+
+Where the UI lists metrics in alphabetical order, that prefix comes last.
+"""
 
 from collections.abc import Mapping
 
 ERRORS = ("min_ade", "min_fde", "ade", "fde")
 TEST_HEADLINE = (*ERRORS, "min_ade_px", "min_fde_px", "coverage_90", "collision_rate", "latency_ms")
 PREFIXES = {"test": "", "validation": "val_", "start": "start_val_"}  # by the part of a scores file
+VERBOSE = "verbose/"
 STEP_ERROR = "error_step_"
 
 Point = tuple[str, float, int]  # a metric's name, value and step
@@ -17,9 +21,9 @@ def points(scores: Mapping[str, float], part: str = "test", site: bool = False) 
     if part != "test":  # a validation score is always over all windows; older files hold that as *_all
         scores = {name: scores.get(f"{name}_all", value) for name, value in scores.items() if not name.endswith("_all")}
     return [
-        (f"details/{prefix}error_by_step", value, int(name.removeprefix(STEP_ERROR)))
+        (f"{VERBOSE}{prefix}error_by_step", value, int(name.removeprefix(STEP_ERROR)))
         if name.startswith(STEP_ERROR)
-        else ("details/" * (name not in headline) + prefix + name, value, 0)
+        else (VERBOSE * (name not in headline) + prefix + name, value, 0)
         for name, value in scores.items()
     ]
 

@@ -15,7 +15,7 @@ from pedcast.models.folder import CONFIG, HISTORY, LATENCY, SCORES, WEIGHTS, fin
 from pedcast.registry.descriptions import describe_average, describe_run
 from pedcast.registry.experiments import dataset_experiment
 from pedcast.registry.integrity import check_complete
-from pedcast.registry.metrics import PREFIXES, Point, points
+from pedcast.registry.metrics import PREFIXES, VERBOSE, Point, points
 from pedcast.registry.run_locks import this_writer
 from pedcast.registry.store import Store
 from pedcast.utils.files import SCRATCH, read_json, short_hash
@@ -67,7 +67,7 @@ def log_folder(store: Store, folder: Path, scores: Path | None = None, sweep: Sw
                 if path.is_file() and not path.name.startswith(SCRATCH):
                     store.client.log_artifact(run_id, str(path))
             _log(store, run_id, scored, scores=short_hash(parts))
-    describe_run(store, run, config, metrics, f"The weights of epoch {kept} of {len(epochs)} were kept." * bool(kept))
+    describe_run(store, run, config, metrics, epochs, kept)
     return run_id
 
 
@@ -157,6 +157,7 @@ def _log(store: Store, run_id: str, new: list[Point], **done: str) -> None:
     """Log the points, then the tags that say so: a process killed in between logs them again."""
     now = int(time.time() * 1000)
     if new:
+        new = sorted(new, key=lambda point: point[0].startswith(VERBOSE))  # a run's page lists them as they came
         store.client.log_batch(run_id, [Metric(name, value, now, step) for name, value, step in new])
     if done:
         store.client.log_batch(run_id, tags=[RunTag(f"pedcast.{name}", value) for name, value in done.items()])

@@ -10,11 +10,13 @@ from pathlib import Path
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from pedcast.errors import UserError
 from pedcast.models.folder import CODE, PORTABLE, SIGNATURES, VALIDATION, WEIGHTS, read_config
 from pedcast.registry.integrity import check_complete
 from pedcast.registry.store import Store
+from pedcast.utils.files import sync
 
 PYFUNC = "model"
 MODEL_FOLDER = f"{PYFUNC}/artifacts/model"  # where a pyfunc keeps the model's own folder
@@ -42,7 +44,12 @@ def upload(store: Store, folder: Path, uri: str) -> None:
         Path(scratch, VALIDATION_FOLDER).mkdir()
         for file in VALIDATION_FILES:
             shutil.copyfile(folder / file, Path(scratch, VALIDATION_FOLDER, file))
-        _repository(store, uri).log_artifacts(scratch)
+        (repository := _repository(store, uri)).log_artifacts(scratch)
+    # MLflow only copies the files. After a power cut, the database must not have a version whose files are empty.
+    if isinstance(repository, LocalArtifactRepository):
+        stored = Path(repository.artifact_dir)
+        for path in (*stored.rglob("*"), stored, *stored.parents[:3]):
+            sync(path)
 
 
 def is_stored(store: Store, folder: Path, uri: str) -> bool:

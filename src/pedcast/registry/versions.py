@@ -9,8 +9,9 @@ from mlflow.exceptions import MlflowException
 from pedcast.errors import UserError
 from pedcast.models.folder import SIGNATURES, VALIDATION, WEIGHTS, fingerprint, read_config
 from pedcast.registry.descriptions import describe_model, describe_version
+from pedcast.registry.history import champion_of
 from pedcast.registry.integrity import check_complete
-from pedcast.registry.location import parse_reference
+from pedcast.registry.location import own_database, parse_reference
 from pedcast.registry.metrics import validation_scores
 from pedcast.registry.store import Store, every_page, is_missing, open_store
 from pedcast.registry.version_files import PYFUNC, fetch_model, files_uri, is_stored, upload
@@ -87,6 +88,15 @@ def find_version(store: Store, name: str, which: str) -> ModelVersion:
         cure = f"Its versions are {', '.join(known)}; pedcast models promote {name} VERSION makes one the champion."
         raise UserError(f"{name} has no version or alias {which!r}. {cure}")
     return known[number]
+
+
+def champion_reference(name: str) -> str | None:
+    """The champion's address by its number, "models:/NAME/7"; None if there is no champion, or no store yet."""
+    if (database := own_database()) and not database.exists():
+        return None
+    with open_store(create=False, lock=False) as store:
+        model = _lookup(store, name)
+    return f"models:/{name}/{number}" if model and (number := champion_of(model)) else None
 
 
 def download(reference: str, scratch: Path) -> Path:

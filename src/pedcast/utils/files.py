@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,33 @@ SCRATCH = ".partial-"  # a killed process leaves such files behind, so DVC and g
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
+    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds.
+
+    The file is on the disk before it takes the name, so a power cut leaves the old one or the new one.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f"{SCRATCH}{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
+        sync(scratch)
         scratch.replace(path)
+        sync(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's contents, or a folder's list of names, are on the disk."""
+    if not path.is_dir():
+        with path.open("rb+" if os.name == "nt" else "rb") as file:  # Windows flushes only what is open for writing
+            os.fsync(file.fileno())
+        return
+    with suppress(OSError):  # Windows and some network file systems cannot flush a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_text(path: Path, text: str) -> None:
