@@ -9,6 +9,7 @@ from PIL import Image
 
 import pedcast
 from pedcast import Forecaster, UserError, predict, read_tracks, site_memory
+from pedcast.data.cleaning.cleaner import clean
 from pedcast.inference.forecast_time import busiest_time
 from pedcast.inference.site_memory import remember
 from pedcast.protocol import Protocol
@@ -31,10 +32,10 @@ def test_a_file_gives_what_its_history_and_site_memory_give_the_python_api(table
     steps = table.assign(step=((table.time - now) / 0.4).round(6)).query("step in [-7, -6, -5, -4, -3, -2, -1, 0]")
     wide = steps.pivot(index="id", columns="step", values=["x", "y"]).dropna(subset=[("x", 0)])
     expected = Forecaster.load().predict(np.stack([wide.x, wide.y], axis=-1), site=site_memory(tracks, until=now))
-    got = predict(tracks, at=now)
+    got = predict(tracks, at=now, max_gap=0)
     assert got.ids.tolist() == wide.index.astype(str).tolist()
     assert got.forecast.paths == pytest.approx(expected.paths, abs=1e-4)
-    assert np.abs(predict(tracks, at=now, site=False).forecast.paths - expected.paths).max() > 0.01
+    assert np.abs(predict(tracks, at=now, site=False, max_gap=0).forecast.paths - expected.paths).max() > 0.01
 
 
 def test_every_step_gives_what_each_time_does_alone_from_a_file_that_ends_there():
@@ -59,7 +60,7 @@ def test_working_on_a_long_file_in_parts_changes_no_forecast(monkeypatch, fps):
     assert (parts.ids.tolist(), parts.seconds.tolist()) == (whole.ids.tolist(), whole.seconds.tolist())
     np.testing.assert_allclose(parts.forecast.paths, whole.forecast.paths, atol=1e-3)
     for now in np.unique(whole.seconds)[-60::12]:
-        assert len(remember(tracks.samples(), now, now, Protocol())) < 350  # of about a thousand rows
+        assert len(remember(clean(tracks.samples()), now, now, Protocol())) < 350  # of about a thousand rows
         alone = predict(tracks, at=now).forecast.paths
         np.testing.assert_allclose(alone, whole.forecast.paths[whole.seconds == now], atol=1e-3)
 
@@ -90,7 +91,7 @@ def test_csv_parquet_and_json_agree_and_list_the_likeliest_path_first(file, cli)
         assert cli("predict", file, "-o", file.with_name(f"out.{kind}"), "--paths", 3)[0] == 0
     csv, parquet = pd.read_csv(file.with_name("out.csv")), pd.read_parquet(file.with_name("out.parquet"))
     records = json.loads(file.with_name("out.json").read_text())
-    assert csv.drop(columns="id").to_numpy() == pytest.approx(parquet.drop(columns="id").to_numpy())
+    assert csv.iloc[:, 1:-1].to_numpy() == pytest.approx(parquet.iloc[:, 1:-1].to_numpy())
     assert np.array([record["paths"][1] for record in records]).reshape(-1, 2) == pytest.approx(csv[["x_2", "y_2"]])
     assert (csv.p_1 >= csv.p_2).all() and (csv.r90_major > csv.r50_major).all() and "x_4" not in csv
 
@@ -149,7 +150,9 @@ def test_a_picture_s_moment_is_the_busiest_or_that_with_most_people_round_one_pe
     rows = [(p, 100 + 0.4 * k, 0.5 * k, 9 * p) for p in (1, 2, 3) for k in range(20)]
     rows += [(p, 0.4 * k, way * (k - 10), 0) for p, way in ((0, 0.5), (4, -0.5)) for k in range(20)]
     tracks = read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"]))
-    assert [busiest_time(tracks, person, Protocol()) for person in (None, 0)] == pytest.approx([102.8, 4])
+    assert [busiest_time(clean(tracks.samples()), person, Protocol()) for person in (None, 0)] == pytest.approx(
+        [102.8, 4]
+    )
 
 
 def test_a_stray_position_is_refused_rather_than_drawn_as_an_empty_picture(tmp_path):
@@ -160,7 +163,7 @@ def test_a_stray_position_is_refused_rather_than_drawn_as_an_empty_picture(tmp_p
 
 def test_score_refuses_more_than_it_can_hold_and_a_jitter_that_is_no_number(monkeypatch):
     tracks = read_tracks(pd.DataFrame({"id": 1, "time": np.arange(101) / 10, "x": np.arange(101) / 10, "y": 0}))
-    with pytest.raises(UserError, match="--jitter"):
+    with pytest.raises(UserError, match="`jitter`"):
         pedcast.score(tracks, jitter=np.nan)
     monkeypatch.setattr("pedcast.evaluation.score.MAX_SCORED_STEPS", 50)
     with pytest.raises(UserError, match=r"hold 52 steps of 0\.4 s, and the limit for a score is 50"):

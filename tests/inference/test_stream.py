@@ -104,11 +104,12 @@ def test_a_frame_s_bad_detections_get_one_warning(caplog):
 
 
 @pytest.mark.parametrize(
-    ("limit", "tick", "message"), [("MAX_PEOPLE", 0, "50 people at time 0"), ("MAX_STREAM_TIMES", 1e-7, "50 different")]
+    ("limit", "tick", "message"),
+    [("MAX_PEOPLE", 0, "50 people at one time"), ("MAX_STREAM_TIMES", 1e-7, "50 different")],
 )
 def test_a_clock_that_stands_still_ends_the_stream_before_it_fills_memory(monkeypatch, limit, tick, message):
-    monkeypatch.setattr(text, limit, 50)
-    with pytest.raises(UserError, match=f"line 51: more than {message}"):
+    monkeypatch.setattr(f"pedcast.inference.stream.{limit}", 50)
+    with pytest.raises(UserError, match=rf"line \d+: more than {message}"):
         answers(json.dumps({"id": n, "time": n * tick, "x": n, "y": 0}) for n in range(999))
 
 
@@ -158,7 +159,9 @@ def test_a_late_frame_raises_in_python_and_changes_nothing():
     for step in range(3):
         expected = stream.update(0.4 * step, ["a"], [[0.5 * step, 0]])
     with pytest.raises(UserError, match="late"):
-        stream.update(0.5, ["a"], [[9, 9]])
+        stream.update(0.2, ["a"], [[9, 9]])
+    with pytest.raises(UserError, match="repeated"):
+        stream.update(0.8, ["a"], [[9, 9]])
     assert stream.forecast().records() == expected.records()
     assert len(stream.update(9.0, [], [])) == 0
 
@@ -185,13 +188,14 @@ def test_the_command_asks_for_a_missing_rate_or_scale(table, cli, monkeypatch):
 def test_memory_stays_flat_over_a_day(monkeypatch):
     monkeypatch.setattr(site, "CAPACITY", 2048)
     monkeypatch.setattr(site, "BLOCK", 256)
+    monkeypatch.setattr("pedcast.inference.stream_checks.ENOUGH_FRAMES", 64)
     stream, sizes = Stream(untrained("ov-modes", width=16, blocks=0)), []
     for minute in range(0, 24 * 60, 5):  # every five minutes, four new people cross
         for step in range(12):
             ids = [f"{minute}-{n}" for n in range(4)]
             stream.add(60 * minute + 0.4 * step, ids, [[0.5 * step, n] for n in range(4)])
         assert len(stream.forecast()) == 4
-        held = [value for name, value in vars(stream).items() if name not in ("forecaster", "_numbers")]
+        held = [stream.state.memory, stream._check, stream._notes, vars(stream._tracks) | {"_numbers": None}]
         sizes.append(len(pickle.dumps(held)))
     morning, evening = max(sizes[6 * 12 : 12 * 12]), max(sizes[18 * 12 :])
     assert sizes[0] * 10 < evening < 1.05 * morning

@@ -198,7 +198,7 @@ def test_a_version_loads_as_a_pyfunc_with_a_signature_and_holds_no_pickle_or_tra
         register(store, "good")
         source = store.client.get_model_version_download_uri(NAME, "1")
     model, table = mlflow.pyfunc.load_model(source), crowd(seconds=20)
-    assert model.metadata.get_input_schema().input_names() == ["id", "time", "x", "y"]
+    assert model.metadata.get_input_schema().required_input_names() == ["id", "time", "x", "y"]
     assert model.predict(table).equals(predict(read_tracks(table), Forecaster.load(folders / "good")).table())
     (stored,) = Path("mlruns").rglob("MLmodel")
     assert not [p for p in stored.parent.rglob("*") if p.suffix == ".pkl" or p.name == "validation.safetensors"]

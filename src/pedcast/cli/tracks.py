@@ -18,6 +18,9 @@ Files = Annotated[list[Path], Argument(help="Files of tracks, one recording each
 Model = Annotated[str | None, Option("--model", "-m", help=REFERENCE)]
 At = Annotated[str | None, Option(help="The forecast time, as the file writes it.")]
 UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier tracks as site memory.")]
+Targets = Annotated[str, Option(help="The kinds to forecast, such as pedestrian,cyclist,vehicle; others are context.")]
+MaxGap = Annotated[float, Option(help="Seconds for which someone who is occluded is still forecast.")]
+MAX_GAP = 2.0  # as in data/resample.py, which is too slow to import here
 Paths = Annotated[int | None, Option(min=0, help="How many of the likeliest paths to write; by default all.")]
 
 
@@ -58,24 +61,28 @@ def predict(
     every_step: Annotated[bool, Option("--every-step", help="Also at each step before that time.")] = False,
     site: UseSite = True,
     paths: Paths = None,
+    targets: Targets = "pedestrian",
+    max_gap: MaxGap = MAX_GAP,
     as_json: AsJson = False,
 ) -> None:
     """Forecast everyone in view at the end of a file."""
     from pedcast.inference.predict import predict_in_parts
-    from pedcast.inference.writers import KINDS, PICTURES, check_output, write_file, write_stream
+    from pedcast.inference.track_forecasts import write_file, write_parts
+    from pedcast.inference.writers import PICTURES, TABLES, check_output
 
-    for target, kinds in ((output, (".json",) if as_json else KINDS), (picture, PICTURES)):
-        if target:
-            check_output(target, kinds, file, read.homography)
+    for path, suffixes in ((output, (".json",) if as_json else TABLES), (picture, PICTURES)):
+        if path:
+            check_output(path, suffixes, file, read.homography)
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
-    parts = predict_in_parts(tracks, forecaster, at=at, every_step=every_step, site=site)
+    options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
+    parts = predict_in_parts(tracks, forecaster, at=at, every_step=every_step, **options)
     if output:
         write_file(parts, output, paths)
         say(f"Wrote {output}")
     else:
-        write_stream(parts, sys.stdout.buffer, ".json" if as_json else ".csv", paths)
+        write_parts(parts, sys.stdout.buffer, ".json" if as_json else ".csv", paths)
     if picture:
-        pedcast.plot(tracks, picture, forecaster, at=at or tracks.end, site=site)
+        pedcast.plot(tracks, picture, forecaster, at=at or tracks.end, **options)  # its own default is another time
         say(f"Wrote {picture}")
 
 
@@ -87,19 +94,26 @@ def score(
     model: Annotated[list[str] | None, Option("--model", "-m", help=f"{REFERENCE} May be repeated.")] = None,
     trust_code: TrustCode = False,
     jitter: Annotated[float, Option(min=0, max=1, help="Metres of noise to add to what the models see.")] = 0.0,
+    faults: Annotated[
+        bool, Option("--faults", help="Add a tracker's faults: jitter, wild points, occlusions and id swaps.")
+    ] = False,
+    targets: Targets = "pedestrian",
+    max_gap: MaxGap = MAX_GAP,
     as_json: AsJson = False,
 ) -> None:
     """Score models on your site, beside constant velocity."""
-    scores = pedcast.score([read(file) for file in files], model or ["ov-modes"], jitter=jitter)
+    tracks, models = [read(file) for file in files], model or ["ov-modes"]
+    scores = pedcast.score(tracks, models, jitter=jitter, faults=faults, targets=targets, max_gap=max_gap)
     shown = ("min_ade", "min_fde", "ade", "fde", "ade_change")
     rows = [
         {"model": row, "tracks": values["tracks"]}
         | {name: _with_margin(values, name) for name in shown}
-        | {"in 90% region": f"{values['coverage_90']:.0%}"}
+        | {"in 90% region": f"{values['coverage_90']:.0%}", "forecast": f"{values['forecast_share']:.1%}"}
         for row, values in scores.items()
     ]
     show(rows, as_json, scores)
     say("Metres, with 95% intervals. ade_change is the difference from constant velocity on the same people.")
+    say("forecast is the share of the people present who got one.")
 
 
 @app.command()
@@ -121,11 +135,14 @@ def plot(
         float | None, Option(help="Its metres per pixel, if the tracks are not in its pixels.")
     ] = None,
     image_homography: Annotated[Path | None, Option(help="Or its matrix from pixels to metres.")] = None,
+    targets: Targets = "pedestrian",
+    max_gap: MaxGap = MAX_GAP,
 ) -> None:
     """Draw forecasts, as a picture or an animation."""
     scene: dict[str, Any] = {"image": image, "image_scale": image_scale, "image_homography": image_homography}
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
-    pedcast.plot(tracks, output, forecaster, at=at, site=site, seconds=seconds, person=person, **scene)
+    options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
+    pedcast.plot(tracks, output, forecaster, at=at, seconds=seconds, person=person, **scene, **options)
     say(f"Wrote {output}")
 
 
@@ -172,19 +189,22 @@ def stream(
     ] = None,
     site: UseSite = True,
     paths: Paths = None,
+    targets: Targets = "pedestrian",
+    max_gap: MaxGap = MAX_GAP,
     fps: Fps = None,
     unit: Unit = None,
     scale: Scale = None,
     homography: Homography = None,
+    columns: Annotated[str | None, Option(help="Keys by name, such as id=track,time_ms=ts.")] = None,
+    kinds: Annotated[str | None, Option(help="The tracker's classes, such as 0=pedestrian,2=vehicle.")] = None,
 ) -> None:
     """Forecast live: JSON lines in, JSON lines out."""
     from pedcast.data.ground_transform import ground_transform
     from pedcast.inference.stream_io import bounded_lines, forecast_lines
 
-    live = pedcast.Stream(
-        pedcast.Forecaster.load(model), site=site, transform=ground_transform(unit, scale, homography)
-    )
-    for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths):
+    forecaster, transform = pedcast.Forecaster.load(model), ground_transform(unit, scale, homography)
+    live = pedcast.Stream(forecaster, site=site, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap)
+    for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns):
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
 

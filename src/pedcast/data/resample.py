@@ -73,6 +73,10 @@ class CleanSamples(Samples):
     lasts: np.ndarray  # (S,) seconds for which the person stays in view, if no other sample comes
     max_gap: float
 
+    def between(self, start: float, end: float) -> Self:
+        """The samples from `start` on that were trusted by `end`."""
+        return self.take((self.time >= start - TOLERANCE) & (self.trusted <= end + TOLERANCE))
+
 
 @dataclass(frozen=True)
 class Grid:

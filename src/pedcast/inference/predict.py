@@ -1,25 +1,26 @@
 """Forecasting from a user's tracks."""
 
+import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_tracks
-from pedcast.data.resample import TOLERANCE, Samples, resample
+from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
-from pedcast.inference.forecast import Forecast
-from pedcast.inference.forecast_time import look_back, seconds_at, window_at
+from pedcast.inference.forecast_time import check_end, look_back, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.inference.site_memory import remember
+from pedcast.inference.site_state import SiteState
+from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.protocol import Protocol
 from pedcast.scenes.site_memory import SiteMemory
 from pedcast.scenes.windows import Windows, cut_windows
 
 STRETCH = 100_000  # samples that are cut into windows at a time
+log = logging.getLogger(__name__)
 
 
 def predict(
@@ -29,50 +30,75 @@ def predict(
     at: str | float | None = None,
     every_step: bool = False,
     site: bool | SiteMemory = True,
+    targets: Targets = "pedestrian",
+    max_gap: float = MAX_GAP,
 ) -> TrackForecasts:
-    """Forecast everyone in view at the end of the tracks, or at a time written as the file writes it.
+    """Clean a recording's tracks, and forecast everyone in view at one moment from what came before it.
 
-    `every_step` also forecasts at each step before that. `site` uses the earlier tracks as site memory; give
-    a `site_memory` to use the whole of that one instead.
+    Args:
+        tracks: Tracks from `read_tracks`, or a file or DataFrame that needs no reading options.
+        forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
+        at: The forecast time, as the file writes its time. By default the file's end.
+        every_step: Also forecast at each of the model's steps before that time.
+        site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
+        targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
+        max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+
+    Returns:
+        A forecast for each person and forecast time.
+
+    Example:
+        >>> from pedcast import predict, read_tracks
+        >>> forecasts = predict(read_tracks("walk.csv"), at=20)
+        >>> list(forecasts.table(paths=0).columns[:6])
+        ['id', 'at', 'step', 'time', 'x', 'y']
     """
-    parts = list(predict_in_parts(as_tracks(tracks), forecaster, at=at, every_step=every_step, site=site))
-    ids, seconds = (np.concatenate([getattr(part, name) for part in parts]) for name in ("ids", "seconds"))
-    return replace(parts[0], ids=ids, seconds=seconds, forecast=Forecast.join([part.forecast for part in parts]))
+    parts = predict_in_parts(
+        as_tracks(tracks), forecaster, at=at, every_step=every_step, site=site, targets=targets, max_gap=max_gap
+    )
+    return TrackForecasts.join(list(parts))
 
 
 def predict_in_parts(
-    tracks: Tracks, forecaster: ModelRef, *, at: str | float | None, every_step: bool, site: bool | SiteMemory
+    tracks: Tracks,
+    forecaster: ModelRef,
+    *,
+    at: str | float | None,
+    every_step: bool,
+    site: bool | SiteMemory,
+    targets: Targets,
+    max_gap: float,
 ) -> Iterator[TrackForecasts]:
-    forecaster, samples = Forecaster.load(forecaster), tracks.samples()
-    protocol = forecaster.protocol
-    now = seconds_at(tracks, at, protocol.step)
-    own, given = site is True and forecaster.uses_site, site if isinstance(site, SiteMemory) else None
-    ids, anyone = tracks.table["id"].cat.categories.to_numpy(object), False
-    for windows, memory in (_every_step if every_step else _one_step)(samples, now, protocol, own):
-        anyone |= len(windows) > 0
-        for part in windows.chunks(forecaster.model.at_once):
-            forecast = forecaster.forecast(part.batch, memory if own else given, part.time if own else None)
-            people, seconds = ids[part.person.numpy()], part.time.numpy()
-            yield TrackForecasts(people, seconds, forecast, protocol, tracks.clock, tracks.transform, tracks.name)
+    """What `predict` gives, a few thousand rows at a time."""
+    state = SiteState(Forecaster.load(forecaster), site, targets)
+    now, doubts = seconds_at(tracks, at, state.protocol.step), check_end(tracks) if at is None else []
+    for doubt in doubts:
+        log.warning(doubt)
+    samples, faults = clean_tracks(tracks, max_gap, until=now)
+    ids, notes = tracks.table["id"].cat.categories.to_numpy(object), (*tracks.notes, *doubts, *faults)
+    anyone = False
+    for windows in (_every_step if every_step else _one_step)(samples, now, state):
+        for chunk in windows.chunks(state.forecaster.model.at_once):
+            chosen, forecast = state.forecast(chunk)
+            if len(chosen):
+                anyone = True
+                labels = ids[chosen.person.numpy()]
+                yield TrackForecasts.of(chosen, labels, forecast, tracks.clock, tracks.transform, notes, tracks.name)
     if not anyone:
-        raise UserError(f"Nobody is in view at {at} in {tracks.name}. Choose another time.")
+        hint = others_hint(np.unique(samples.kind), state.targets)
+        raise UserError(f"Nobody is in view at {at or tracks.end} in {tracks.name}. Choose another time.{hint}")
 
 
-def _one_step(
-    samples: Samples, now: float, protocol: Protocol, with_memory: bool
-) -> Iterator[tuple[Windows, SiteMemory | None]]:
-    yield window_at(samples, now, protocol), remember(samples, now, now, protocol) if with_memory else None
+def _one_step(samples: CleanSamples, now: float, state: SiteState) -> Iterator[Windows]:
+    state.catch_up(samples, now, now)
+    yield window_at(samples, now, state.protocol)
 
 
-def _every_step(
-    samples: Samples, now: float, protocol: Protocol, with_memory: bool
-) -> Iterator[tuple[Windows, SiteMemory | None]]:
-    """The windows up to `now`, a stretch of time after another, and the memory as it grows. Both stay small."""
-    origin, memory = samples.time.min(), SiteMemory(protocol) if with_memory else None
-    ends = np.unique(np.sort(samples.time)[STRETCH::STRETCH])
+def _every_step(samples: CleanSamples, now: float, state: SiteState) -> Iterator[Windows]:
+    """The windows up to `now`, one stretch of time after another, so that they and the site memory stay small."""
+    ends, protocol = np.unique(np.sort(samples.time)[STRETCH::STRETCH]), state.protocol
     for start, end in pairwise([-np.inf, *ends[ends < now], now]):
-        stretch = samples.between(start - look_back(protocol), end)
-        if memory is not None:
-            memory.forget().extend(resample(stretch, origin, protocol.step), after=start + TOLERANCE)
+        stretch = samples.between(start - look_back(protocol, samples.max_gap), end)
+        state.learn(stretch, end)
         windows = cut_windows(resample(stretch, now, protocol.step), protocol)
-        yield windows.where((windows.time > start) & (windows.time <= end)), memory
+        yield windows.where((windows.time > start) & (windows.time <= end))

@@ -2,150 +2,255 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress, count
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import compress
+from numbers import Real
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 
+from pedcast.data.cleaning.cleaner import check_max_gap
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.ids import NO_ID, id_label, id_order
-from pedcast.data.limits import MAX_COORDINATE, MAX_TIME
-from pedcast.data.resample import MAX_GAP, Samples, resample
-from pedcast.errors import UserError
+from pedcast.data.ids import NO_ID, UNTRACKED, id_label, id_order
+from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
+from pedcast.data.resample import MAX_GAP, TOLERANCE
+from pedcast.errors import UserError, option
 from pedcast.inference.forecast_time import look_back, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
+from pedcast.inference.site_state import SiteState
+from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
+from pedcast.inference.stream_kinds import StreamKinds
+from pedcast.inference.stream_tracks import LATE, LiveTracks
+from pedcast.inference.targets import Targets
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.site_memory import SiteMemory
 
-RESTART = 5
+RESTART = 5  # late times in a row that show a new clock
+MOST_NOTES = 100  # kept for the next forecast
+Time = float | datetime | np.datetime64
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Frame:
-    time: float
-    person: np.ndarray
-    xy: np.ndarray
-
-
-def samples_of(frames: Sequence[Frame]) -> Samples:
-    frames = frames or [Frame(0, np.empty(0, np.int64), np.empty((0, 2)))]
-    time = np.repeat([frame.time for frame in frames], [len(frame.person) for frame in frames])
-    person, xy = np.concatenate([f.person for f in frames]), np.concatenate([f.xy for f in frames])
-    order = person.argsort(kind="stable")  # the frames are in the order of time already
-    return Samples(person[order], time[order], xy.take(order, axis=0))
-
-
 def track_id(value: object) -> str:
-    if value is None or (label := id_label(value)) in NO_ID or label == "-1" or not label.isprintable():
+    """An id as text, or a UserError for what is none."""
+    label = id_label(value) if isinstance(value, str | Real) or not isinstance(value, Iterable) else _item(value)
+    if value is None or label in NO_ID or label in UNTRACKED or not label.isprintable():
         raise UserError(f"{value!r:.40} is not a track's id.")
     return label
+
+
+def _item(value: Any) -> str:
+    """A tensor's or an array's single value as an id. Any other collection is none."""
+    return id_label(value.item()) if getattr(value, "ndim", None) == 0 else ""
 
 
 class Stream:
     """Takes each frame's detections, and forecasts what `predict` would from a file of the same frames.
 
-    Times are seconds, and `clock` only labels the output. Positions are in `transform`, by default metres.
+    The frames are checked and cleaned as a file is. What is set aside or in doubt is logged, and is in the `notes` of
+    the next forecast. A frame may be up to half a second late.
+
+    Args:
+        forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
+        site: True learns a site memory from the frames, and False uses none. A `site_memory` is used instead, as it is.
+        clock: How the forecasts' times are written. By default as the frames' times are: seconds or timestamps.
+        transform: From the positions' coordinates to metres, such as `tracks.transform`. By default they are metres.
+        kinds: What the tracker's classes are, such as "0=pedestrian,2=vehicle". Usual names such as "car" need none.
+        targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
+        max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+
+    Example:
+        >>> from pedcast import Stream
+        >>> stream = Stream()
+        >>> for frame in range(20):
+        ...     positions = [[0.14 * frame, 0.0], [0.9 * frame, 6.0]]
+        ...     forecasts = stream.update(frame / 10, ["a", "b"], positions, kinds=["person", "car"])
+        >>> forecasts.ids.tolist(), forecasts.forecast.best.shape
+        (['a'], (1, 12, 2))
+        >>> stream.update(2.4, [], []).unseen.tolist()  # occluded since 1.9 s
+        [0.5]
     """
 
     def __init__(
         self,
         forecaster: ModelRef = None,
         *,
-        site: bool = True,
+        site: bool | SiteMemory = True,
         clock: Clock | None = None,
         transform: GroundTransform | None = None,
+        kinds: str | Mapping[Any, str] | None = None,
+        targets: Targets = "pedestrian",
+        max_gap: float = MAX_GAP,
     ) -> None:
+        for name, value, wanted in (("clock", clock, Clock), ("transform", transform, GroundTransform)):
+            if value is not None and not isinstance(value, wanted):
+                raise UserError(f"{option(name)} must be a {wanted.__name__}, not {value!r:.40}.")
+        check_max_gap(max_gap)
         self.forecaster = Forecaster.load(forecaster)
-        self.clock, self.transform = clock or Clock(), transform or GroundTransform()
-        self.protocol = self.forecaster.protocol
-        self.site = SiteMemory(self.protocol) if site and self.forecaster.uses_site else None
-        self.frames: deque[Frame] = deque()  # the last few seconds
-        self.late: list[float] = []  # the advancing late times since the last good one
-        self._people: dict[str, int] = {}
-        self._numbers = count()
-        self._origin: float | None = None  # the first frame's time, from which the site memory's steps count
-        self._settled = -np.inf  # the site memory has the frames up to this time
+        self.protocol, self.clock = self.forecaster.protocol, clock or Clock()
+        self.transform = transform or GroundTransform()
+        self.state, self.kinds = SiteState(self.forecaster, site, targets), StreamKinds(kinds)
+        self._tracks, self._check = LiveTracks(max_gap, look_back(self.protocol, max_gap)), StreamCheck()
+        self._late: list[float] = []  # the advancing late times since the last good one
+        self._notes: deque[str] = deque(maxlen=MOST_NOTES)
 
     @property
     def now(self) -> float:
-        return self.frames[-1].time if self.frames else -np.inf
+        """The newest frame's time in seconds, or minus infinity before the first."""
+        return self._tracks.now
 
-    def update(self, time: float, ids: Sequence[object], positions: ArrayLike) -> TrackForecasts:
-        """Add a frame, with positions (people, 2), and forecast everyone in view."""
-        self.add(time, ids, positions)
+    def update(
+        self, time: Time, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None = None
+    ) -> TrackForecasts:
+        """Add a frame and forecast: `add`, and then `forecast`.
+
+        Args:
+            time: The frame's time: seconds, or a datetime or Timestamp.
+            ids: (people,) each detection's track id, as text or a number.
+            positions: (people, 2) in metres, or in the coordinates of the stream's `transform`.
+            kinds: (people,) each one's kind or class, such as "pedestrian", "car" or 2. By default all pedestrians.
+
+        Returns:
+            The forecast of everyone in view at the newest frame.
+        """
+        self.add(time, ids, positions, kinds)
         return self.forecast()
 
-    def add(self, time: float, ids: Sequence[object], positions: ArrayLike) -> None:
-        """Add a frame. One that is late, names someone twice or is malformed raises UserError and changes nothing."""
-        labels, xy = self._checked(time, ids, positions)
-        if time <= self.now and not self.restarts_at(time):
-            late, latest = self.clock.for_json([time, self.now])
-            raise UserError(f"{self.clock.column} {late} is late or repeated: the stream has reached {latest}.")
-        self.late.clear()
-        if self.frames and time - self._settled > look_back(self.protocol):
-            self._settle()
-        on_ground = ~self.transform.off_ground(xy)
-        if not on_ground.all():
-            log.warning(f"Skipped {', '.join(map(repr, compress(labels, ~on_ground)))}: beyond the horizon.")
-        labels, xy = list(compress(labels, on_ground)), self.transform.to_metres(xy[on_ground])
-        self.transform = self.transform.facing(xy)
-        for label in labels:
-            if label not in self._people:
-                self._people[label] = next(self._numbers)
-        self.frames.append(Frame(float(time), np.array([self._people[label] for label in labels], np.int64), xy))
+    def add(
+        self, time: Time, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None = None
+    ) -> None:
+        """Add a frame, or more detections to a recent one, without forecasting. This is far quicker than `update`.
 
-    def restarts_at(self, late: float) -> bool:
-        """Note a late time. Several in a row that advance mean that the clock was reset, or that a stray time ran
-        ahead of it, so the stream drops the people in view and starts again. The site memory stays.
+        Args:
+            time: The frame's time: seconds, or a datetime or Timestamp.
+            ids: (people,) each detection's track id, as text or a number.
+            positions: (people, 2) in metres, or in the coordinates of the stream's `transform`.
+            kinds: (people,) each one's kind or class, such as "pedestrian", "car" or 2. By default all pedestrians.
+
+        Raises:
+            UserError: For a frame that is malformed, is too late or repeats an id at one time, which is then left out.
+                Also when the frames so far show a wrong unit or clock.
         """
-        self.late = [*(time for time in self.late if time < late), late]
-        if len(self.late) < RESTART:
-            return False
-        log.warning(f"The last {RESTART} times were late, so the stream starts again from them.")
-        self.frames.clear()
-        self._people, self.late, self._origin, self._settled = {}, [], None, -np.inf
-        return True
+        (seconds, clock), (labels, xy, classes) = self._seconds(time), self._detections(ids, positions, kinds)
+        self._check_order(seconds, labels)
+        kind, notes = self.kinds.of(classes)
+        if not (on_ground := ~self.transform.off_ground(xy)).all():
+            notes.append(f"skipped {', '.join(map(repr, compress(labels, ~on_ground))):.200}: beyond the horizon")
+        if seconds - self._tracks.cleaned_until > MAX_GAP:
+            self._clean()
+        metres = self.transform.to_metres(xy[on_ground])
+        frame = self._tracks.frame(seconds, list(compress(labels, on_ground)), metres, kind[on_ground])
+        self.clock, self.transform = clock, self.transform.facing(metres)
+        self.note(*notes, *self._check.add(frame, self.clock, self.transform))
+        self._tracks.add(seconds, labels, frame)
 
     def forecast(self) -> TrackForecasts:
-        """Everyone in view at the newest frame, in the order of their ids."""
-        samples = self._settle()
-        window = window_at(samples, self.now if self.frames else 0, self.protocol)
-        labels = {number: label for label, number in self._people.items()}
-        ids = np.array([labels[number] for number in window.person.tolist()], object)
-        order = sorted(range(len(ids)), key=lambda row: id_order(ids[row]))
-        window = window.take(torch.tensor(order, dtype=torch.long))
-        forecast = self.forecaster.forecast(window.batch, self.site)
-        return TrackForecasts(ids[order], window.time.numpy(), forecast, self.protocol, self.clock, self.transform)
+        """Forecast from the frames so far.
 
-    def _settle(self) -> Samples:
-        """Pass the frames to the site memory, and drop those that no later history can need."""
-        samples = samples_of(self.frames)
-        if self.site is not None and len(samples.time):
-            self._origin = samples.time.min() if self._origin is None else self._origin
-            recent = samples.between(self._settled - MAX_GAP, np.inf)  # no earlier sample bears on a new position
-            self.site.extend(resample(recent, self._origin, self.protocol.step), after=self._settled).forget()
-        self._settled = self.now
-        while self.frames and self.frames[0].time < self.now - look_back(self.protocol):
-            self.frames.popleft()
-        present = set(samples.person[np.diff(samples.person, prepend=-1) != 0].tolist())
-        self._people = {label: number for label, number in self._people.items() if number in present}
-        return samples
+        Returns:
+            Everyone in view at the newest frame, in the order of their ids, with the notes since the last forecast.
+        """
+        self._clean()
+        window = window_at(self._tracks.recent, self.now if self.now > -np.inf else 0, self.protocol)
+        ids, people = self._tracks.labels, window.person.tolist()
+        order = sorted(range(len(people)), key=lambda row: id_order(ids[people[row]]))
+        window, forecast = self.state.forecast(window.take(torch.tensor(order, dtype=torch.long)))
+        labels = np.array([ids[number] for number in window.person.tolist()], object)
+        return TrackForecasts.of(window, labels, forecast, self.clock, self.transform, self.take_notes())
 
-    def _checked(self, time: float, ids: Sequence[object], positions: ArrayLike) -> tuple[list[str], np.ndarray]:
-        labels = [track_id(value) for value in ids]
+    def finish(self) -> None:
+        """Run the checks that were waiting for more frames, at the end of a stream. Their notes are logged."""
+        self._clean()
+        self.note(*self._tracks.last_notes(self.clock), *self._check.judge(self.clock, self.transform, enough=True))
+
+    def ids_at(self, seconds: float) -> set[str]:
+        """The ids that the stream already has at a time in `seconds`, within its last half second."""
+        return self._tracks.present.get(seconds, set())
+
+    def note(self, *notes: str) -> None:
+        """Log some `notes`, and keep them for the next forecast."""
+        for note in notes:
+            log.warning(note)
+        self._notes.extend(notes)
+
+    def take_notes(self) -> list[str]:
+        """The notes that no forecast has carried yet, up to the latest 100. They are not given again."""
+        notes = list(self._notes)
+        self._notes.clear()
+        return notes
+
+    def _clean(self) -> None:
+        if self.now > -np.inf:
+            revised, notes = self._tracks.clean(self.clock)
+            self.state.learn(self._tracks.recent, self.now, revised)
+            self.note(*notes)
+
+    def _check_order(self, seconds: float, labels: list[str]) -> None:
+        """Refuse a late or repeated frame. Several late times in a row that advance mean that the clock was reset, or
+        that a stray time ran ahead of it, so the stream drops the people in view and starts again.
+        """
+        if seconds < self.now - LATE - TOLERANCE:
+            self._late = [*(time for time in self._late if time < seconds), seconds]
+            if len(self._late) < RESTART:
+                late, latest = self.clock.for_json([seconds, self.now])
+                raise UserError(f"{self.clock.column} {late} is too late: the stream has reached {latest}.")
+            self._clean()
+            self.note(f"the last {RESTART} times were late, so the stream starts again from them")
+            for part in (self._tracks, self.state, self._check):
+                part.restart()
+        self._late, earlier = [], self.ids_at(seconds)
+        if len(set(labels)) < len(labels) or not earlier.isdisjoint(labels):
+            raise UserError(f"An id is repeated at {self.clock.column} {self.clock.for_json([seconds])[0]}.")
+        if len(earlier) + len(labels) > MAX_PEOPLE:
+            raise FatalStreamError(f"more than {MAX_PEOPLE:,} people at one time, which is the limit. Check the time.")
+        if len(self._tracks.present) >= MAX_STREAM_TIMES:
+            cause = f"more than {MAX_STREAM_TIMES:,} different times within a few seconds, which is the limit."
+            raise FatalStreamError(f"{cause} Check the frame rate, or the unit of the time.")
+
+    def _seconds(self, time: Time) -> tuple[float, Clock]:
+        """A frame's time in seconds, and the clock that writes it. A first timestamp sets the clock."""
+        clock = self.clock
+        if isinstance(time, datetime | np.datetime64) and not pd.isna(time):
+            stamp = pd.Timestamp(time)
+            if self.now == -np.inf and not clock.stamped:
+                clock = Clock(stamped=True, zone=stamp.tzinfo)
+            if not clock.stamped or (stamp.tzinfo is None) != (clock.zone is None):
+                kind = "seconds" if not clock.stamped else f"timestamps with {'a' if clock.zone else 'no'} time zone"
+                raise UserError(f"The stream's times are {kind}, but this frame's is {stamp}.")
+            time = stamp.timestamp()
+        if isinstance(time, bool) or not isinstance(time, Real) or not abs(time) < MAX_TIME:
+            raise UserError(f"A frame's time is seconds below {MAX_TIME:.0e}, or a datetime, not {time!r:.40}.")
+        return float(time), clock
+
+    def _detections(
+        self, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None
+    ) -> tuple[list[str], np.ndarray, list[object]]:
+        labels = [track_id(value) for value in _listed(ids, "ids")]
+        classes = [None] * len(labels) if kinds is None else _listed(kinds, "kinds")
         try:
-            xy = np.array(positions if labels else np.empty((0, 2)), dtype=float)
+            xy = np.asarray(positions).astype(float)
+            xy = xy if labels or (xy.size and positions is not None) else np.empty((0, 2))
             if xy.shape != (len(labels), 2):
                 raise ValueError(f"got the shape {xy.shape} for {len(labels)} ids")
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError, RuntimeError) as error:
             raise UserError(f"Each id needs a position of two numbers: {error}.") from error
-        if not (abs(time) < MAX_TIME and (np.abs(xy) < MAX_COORDINATE).all()):
-            raise UserError("A time or a position is not a finite, ordinary number.")
-        if len(labels) > (most := self.forecaster.model.most_people) or len(set(labels)) < len(labels):
-            raise UserError(f"A frame may name each id once, and up to {most:,} of them.")
-        return labels, xy
+        if not (np.abs(xy) < MAX_COORDINATE).all():
+            raise UserError("A position is not a finite, ordinary number. Leave out whoever was not seen.")
+        if len(classes) != len(labels):
+            raise UserError(f"{option('kinds')} needs one entry for each id: got {len(classes)} for {len(labels)}.")
+        if len(labels) > (most := self.forecaster.model.most_people):
+            raise UserError(f"A frame may name up to {most:,} people with this model.")
+        return labels, xy, classes
+
+
+def _listed(values: Any, name: str) -> list[Any]:
+    """A list, an array or a tensor as a list of plain values."""
+    values = values.tolist() if hasattr(values, "tolist") else values
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise UserError(f"{option(name)} must be a list with an entry for each detection, not {values!r:.40}.")
+    return list(values)

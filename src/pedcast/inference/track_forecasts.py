@@ -1,9 +1,12 @@
 """Forecasts in the user's own ids, time and coordinates: as a table and as JSON."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -11,39 +14,102 @@ from pydantic_core import to_json
 
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.kinds import KINDS
 from pedcast.errors import UserError, option
 from pedcast.inference.forecast import Forecast, Region
-from pedcast.inference.writers import write_file
+from pedcast.inference.writers import TABLES, as_text, check_output, write_json_list, write_tables
 from pedcast.protocol import Protocol
+from pedcast.scenes.windows import Windows
+from pedcast.utils.files import atomic
 
 PERCENTS = (50, 90)
 ELLIPSE = ("major", "minor", "angle")
 DECIMALS = 4
+log = logging.getLogger(__name__)
 
 
 def column_names(time: str, paths: int) -> list[str]:
     regions = [f"r{percent}_{name}" for percent in PERCENTS for name in ELLIPSE]
     others = [f"{name}_{rank + 1}" for rank in range(paths) for name in "xyp"]
-    return ["id", "at", "step", time, "x", "y", *regions, *others]
+    return ["id", "at", "step", time, "x", "y", *regions, *others, "unseen", "kind"]
 
 
 @dataclass(frozen=True)
 class TrackForecasts:
-    """A row for each person and forecast time. `forecast` is in metres; `table` and `records` are as the file was."""
+    """What `predict` and `Stream` give: N forecasts, one for each person and forecast time.
 
-    ids: np.ndarray  # (N,) text
-    seconds: np.ndarray  # (N,) the forecast times
+    `forecast` is in metres. `table`, `records` and `write` use the time and the coordinates that the tracks had.
+
+    Attributes:
+        ids: (N,) each person's id, as text.
+        kinds: (N,) their kinds, such as "pedestrian".
+        seconds: (N,) the forecast times, in seconds.
+        unseen: (N,) seconds from each person's last trusted sample to the forecast time.
+        forecast: The paths and regions, in metres.
+        protocol: The model's step length and horizon.
+        clock: Converts seconds to the tracks' own time.
+        transform: Converts metres to the tracks' own coordinates.
+        notes: How the tracks were read, and what was set aside or is in doubt.
+        source: The file that the tracks came from, which is never overwritten.
+
+    Example:
+        >>> from pedcast import predict
+        >>> forecasts = predict("walk.csv")
+        >>> len(forecasts.table()) == 12 * len(forecasts)
+        True
+        >>> forecasts.records(paths=1)[0]["kind"]
+        'pedestrian'
+        >>> forecasts.write("forecasts.parquet")
+    """
+
+    ids: np.ndarray
+    kinds: np.ndarray
+    seconds: np.ndarray
+    unseen: np.ndarray
     forecast: Forecast
     protocol: Protocol
     clock: Clock
     transform: GroundTransform
-    source: str | None = None  # the file that the tracks came from, which is never overwritten
+    notes: tuple[str, ...] = ()
+    source: str | None = None
+
+    @staticmethod
+    def of(
+        windows: Windows,
+        ids: np.ndarray,
+        forecast: Forecast,
+        clock: Clock,
+        transform: GroundTransform,
+        notes: Sequence[str],
+        source: str | None = None,
+    ) -> "TrackForecasts":
+        """The forecast for some windows of cleaned tracks. The other arguments are the attributes of the same names."""
+        kinds = np.array(KINDS, object)[windows.batch.kind.numpy()]
+        seconds, unseen = windows.time.numpy(), windows.batch.context["unseen"].numpy().astype(float).round(3)
+        return TrackForecasts(
+            ids, kinds, seconds, unseen, forecast, windows.protocol, clock, transform, tuple(notes), source
+        )
+
+    @staticmethod
+    def join(parts: "Sequence[TrackForecasts]") -> "TrackForecasts":
+        """All the rows of `parts`, which come from one recording or stream, in order."""
+        names = ("ids", "kinds", "seconds", "unseen")
+        rows: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+        return replace(parts[0], forecast=Forecast.join([part.forecast for part in parts]), notes=notes, **rows)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def table(self, paths: int | None = None) -> pd.DataFrame:
-        """A row for each step ahead: the best position, its regions, and the likeliest `paths` with probabilities."""
+        """The forecasts as a table.
+
+        Args:
+            paths: How many of the likeliest paths to include. By default all.
+
+        Returns:
+            A row for each forecast and step ahead: the best position, its regions, and the paths with probabilities.
+        """
         best, regions, likely, chance = self._in_file_units(paths)
         paths, horizon = chance.shape[1], self.protocol.horizon
         chance = np.broadcast_to(chance[:, :, None, None], (*likely.shape[:3], 1))
@@ -57,20 +123,40 @@ class TrackForecasts:
             step,
             self.clock.from_seconds(at + step * self.protocol.step),
         )
-        figures = pd.DataFrame(numbers.reshape(len(at), numbers.shape[-1]), columns=names[4:])
+        figures = pd.DataFrame(numbers.reshape(len(at), numbers.shape[-1]), columns=names[4:-2])
+        figures["unseen"], figures["kind"] = self.unseen.repeat(horizon), pd.array(self.kinds.repeat(horizon), "str")
         return pd.concat([pd.DataFrame(dict(zip(names, labels, strict=False))), figures], axis=1)
 
     def records(self, paths: int | None = None) -> list[dict[str, Any]]:
-        """The same for JSON, a record for each person and forecast time."""
+        """The forecasts as plain lists and numbers.
+
+        Args:
+            paths: How many of the likeliest paths to include. By default all.
+
+        Returns:
+            A record for each forecast, with the keys that the JSON output has.
+        """
         return list(self._records(paths))
 
     def json_records(self, paths: int | None = None) -> Iterator[bytes]:
-        """Each record as JSON text, with null for NaN."""
+        """The records as JSON text, with null for NaN.
+
+        Args:
+            paths: How many of the likeliest paths to include. By default all.
+
+        Returns:
+            One record at a time, in UTF-8.
+        """
         return (to_json(record, inf_nan_mode="null") for record in self._records(paths))
 
     def write(self, path: str | Path, paths: int | None = None) -> None:
-        """To a .csv, .parquet or .json file, whole or not at all."""
-        write_file([self], Path(path), paths)
+        """Write the forecasts to a file, whole or not at all.
+
+        Args:
+            path: A .csv or .parquet file for the table, or a .json file for the records.
+            paths: How many of the likeliest paths to include. By default all.
+        """
+        write_file([self], path, paths)
 
     def _records(self, paths: int | None) -> Iterator[dict[str, Any]]:
         # One at a time: each is 300 lists, and many alive together keep the garbage collector busier than the model.
@@ -81,20 +167,49 @@ class TrackForecasts:
         }
         figures = {"best": best, "paths": likely, "probabilities": chance}
         figures |= {f"region_{percent}": region for percent, region in zip(PERCENTS, regions, strict=True)}
+        about = [
+            {"unseen": unseen, "kind": kind} for unseen, kind in zip(self.unseen.tolist(), self.kinds, strict=True)
+        ]
         for row, (label, at) in enumerate(zip(self.ids.tolist(), self.seconds, strict=True)):
             record = {"id": label, "at": times[at][0], f"{self.clock.column}s": times[at][1:]}
-            yield record | {name: values[row].tolist() for name, values in figures.items()}
+            yield record | {name: values[row].tolist() for name, values in figures.items()} | about[row]
 
     def _in_file_units(self, paths: int | None) -> tuple[np.ndarray, list[np.ndarray], np.ndarray, np.ndarray]:
         """Best paths, each level's (N, horizon, 3) ellipses, and the likeliest paths with their probabilities."""
-        if paths is not None and not 0 <= paths <= self.protocol.paths:
-            raise UserError(f"{option('paths')} must be from 0 to {self.protocol.paths}, not {paths}.")
+        if paths is not None and not (isinstance(paths, Integral) and 0 <= paths <= self.protocol.paths):
+            raise UserError(f"{option('paths')} must be from 0 to {self.protocol.paths}, not {paths!r:.40}.")
         forecast, convert = self.forecast, self.transform.from_metres
         order = np.argsort(-forecast.probabilities, axis=1, kind="stable")[:, :paths]
         rows = np.arange(len(self))[:, None]
         regions = [_ellipses(forecast.region(percent / 100), self.transform).round(DECIMALS) for percent in PERCENTS]
         best, likely = convert(forecast.best).round(DECIMALS), convert(forecast.paths[rows, order]).round(DECIMALS)
         return best, regions, likely, forecast.probabilities[rows, order].astype(float).round(6)
+
+
+def write_file(parts: Iterable[TrackForecasts], path: str | Path, paths: int | None) -> None:
+    parts = iter(parts)
+    first = next(parts)
+    path = check_output(path, TABLES, first.source)
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        write_parts(chain([first], parts), file, path.suffix.lower(), paths)
+
+
+def write_parts(parts: Iterable[TrackForecasts], file: BinaryIO, suffix: str, paths: int | None) -> None:
+    """Part by part, so that forecasting every step of a long file takes little memory."""
+    if suffix == ".json":
+        write_json_list((record for part in parts for record in part.json_records(paths)), file)
+    else:
+        write_tables(_tables(parts, paths, for_spreadsheet=suffix == ".csv"), file, suffix)
+
+
+def _tables(parts: Iterable[TrackForecasts], paths: int | None, for_spreadsheet: bool) -> Iterator[pd.DataFrame]:
+    warned = False
+    for part in parts:
+        if not warned and (warned := np.isnan(part.transform.from_metres(part.forecast.best)).any()):
+            log.warning("Some forecasts pass behind the camera, where there is no pixel. Their cells are empty.")
+        if for_spreadsheet:
+            part = replace(part, ids=np.array([as_text(label) for label in part.ids], object))
+        yield part.table(paths)
 
 
 def _ellipses(region: Region, transform: GroundTransform) -> np.ndarray:

@@ -4,6 +4,7 @@ Stored models name `pedcast.registry.pyfunc.TrackModel`, so that name must stay.
 """
 
 import shutil
+import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +20,8 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 from pedcast.data.io.read import read_tracks
-from pedcast.errors import UserError
+from pedcast.data.resample import MAX_GAP
+from pedcast.errors import UserError, speaking_to
 from pedcast.inference.forecaster import Forecaster
 from pedcast.inference.predict import predict
 from pedcast.inference.track_forecasts import column_names
@@ -39,33 +41,81 @@ from pedcast.registry.pyfunc import TrackModel
 mlflow.models.set_model(TrackModel())
 """
 NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "shapely", "torch")
+DEFAULTS: dict[str, Any] = {
+    "at": "",
+    "site_memory": True,
+    "unit": "",
+    "kinds": "",
+    "targets": "pedestrian",
+    "max_gap": MAX_GAP,
+}
+ROUTINE_NOTES = 3  # every table's notes start with its columns, its clock and its unit
+# MLflow drops the columns that a signature does not name. These say what a row is, or show that it is misread.
+_RECORDINGS = (
+    "camera",
+    "cam",
+    "scene",
+    "recording",
+    "video",
+    "clip",
+    "sequence",
+    "session",
+    "site",
+    "sensor",
+    "source",
+)
+OTHER_COLUMNS = (
+    *("kind", "class", "class_id", "class_name", "cls", "label", "type", "category", "z", "file", "filename"),
+    *(name + suffix for name in _RECORDINGS for suffix in ("", "_id")),
+)
 
 
 class TrackModel(PythonModel):
     def load_context(self, context: Any) -> None:
         # Whoever loads a pyfunc has chosen to run its code: MLflow has just run the script that is stored with it.
         self.forecaster = Forecaster.load(Path(context.artifacts["model"]), trust_code=True)
+        # MLflow's server would read the id 007 in a CSV request as 7. A signature can prevent that only by refusing
+        # numbers as ids everywhere, so the server is made to hand over each cell as it was written.
+        if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
+            server.parse_csv_input = _csv_as_text  # type: ignore[attr-defined]
 
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on type hints
-        params = params or {}
+        given = DEFAULTS | (params or {})
         try:
-            tracks = read_tracks(pd.DataFrame(model_input))
-            # As in a stream, a lone last row is a newcomer, and nobody is there to be asked whether it is a stray.
-            at = params.get("at") or tracks.end
-            forecasts = predict(tracks, self.forecaster, at=at, site=params.get("site_memory", True))
-            return forecasts.table(params.get("paths"))
+            with speaking_to("json"):
+                tracks = read_tracks(
+                    pd.DataFrame(model_input), unit=given["unit"] or None, kinds=given["kinds"] or None
+                )
+                options = {"site": given["site_memory"], "targets": given["targets"], "max_gap": given["max_gap"]}
+                forecasts = predict(tracks, self.forecaster, at=given["at"] or None, **options)
+                table = forecasts.table(given.get("paths"))
         except UserError as error:
             raise MlflowException(str(error), BAD_REQUEST) from None
+        # The answer can only be a table, so its first row carries the notes.
+        notes = "; ".join(forecasts.notes[ROUTINE_NOTES:])
+        return table.assign(notes=[notes, *[""] * (len(table) - 1)]) if notes else table
+
+
+def _csv_as_text(csv_input: Any, schema: Schema | None = None) -> pd.DataFrame:
+    try:
+        return pd.read_csv(csv_input, dtype=str, keep_default_na=False)
+    except ValueError as error:
+        raise MlflowException(f"The request is not a CSV table: {error}", BAD_REQUEST) from None
+
+
+def _signature(paths: int) -> ModelSignature:
+    required = [ColSpec(AnyType(), name) for name in ("id", "time", "x", "y")]
+    optional = [ColSpec(AnyType(), name, required=False) for name in OTHER_COLUMNS]
+    types = {"id": "string", "step": "long", "kind": "string"}
+    outputs = [ColSpec(types.get(name, "double"), name) for name in column_names("time", paths)]
+    notes = ColSpec("string", "notes", required=False)
+    words = {str: "string", bool: "boolean", float: "double", int: "long"}
+    options = [ParamSpec(name, words[type(value)], value) for name, value in (DEFAULTS | {"paths": paths}).items()]
+    return ModelSignature(Schema([*required, *optional]), Schema([*outputs, notes]), ParamSchema(options))
 
 
 def save_pyfunc(folder: Path, target: Path) -> None:
     """Write a pyfunc from code, with no pickle. It carries pedcast's source, so that it serves where that is absent."""
-    inputs = Schema([ColSpec(AnyType(), "id"), *(ColSpec(AnyType(), name) for name in ("time", "x", "y"))])
-    paths = protocol_of(read_config(folder)).paths
-    kinds = {"id": "string", "step": "long"}
-    outputs = Schema([ColSpec(kinds.get(name, "double"), name) for name in column_names("time", paths)])
-    given = (("at", "string", ""), ("site_memory", "boolean", True), ("paths", "long", paths))
-    options = ParamSchema([ParamSpec(*option) for option in given])
     with tempfile.TemporaryDirectory() as name:
         script, model, code = (Path(name, part) for part in ("track_model.py", "model", "carried"))
         script.write_text(SCRIPT)
@@ -80,7 +130,7 @@ def save_pyfunc(folder: Path, target: Path) -> None:
             python_model=str(script),
             artifacts={"model": str(model)},
             code_paths=[str(code)],
-            signature=ModelSignature(inputs, outputs, options),
+            signature=_signature(protocol_of(read_config(folder)).paths),
             # Inferred requirements would name a local build such as 2.13.0+cpu, which pip cannot find.
             pip_requirements=[f"{package}=={version(package).partition('+')[0]}" for package in NEEDS],
         )

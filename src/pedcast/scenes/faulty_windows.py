@@ -23,7 +23,14 @@ def faulty_windows(
     protocol: Protocol,
     max_gap: float = MAX_GAP,
 ) -> Windows:
-    """A recording's windows after the faults have been added and cleaned, at the same times as `windows_of` gives.
+    """A recording's windows after the faults have been added and cleaned, with the graphs and site memory needed."""
+    return with_context(*cut_faulty_windows(samples, faults, seed, protocol, max_gap), needs, vision)
+
+
+def cut_faulty_windows(
+    samples: Samples, faults: Faults, seed: int, protocol: Protocol, max_gap: float
+) -> tuple[Windows, Grid]:
+    """The faulty windows, at the same times as `windows_of` gives, and the grid that they were cut from.
 
     A row's `person` is whoever its latest trusted sample shows, whatever its id, and `future` is that person's in
     `samples`. The future is NaN if they have left, or if another row shows them with a later sample.
@@ -37,8 +44,7 @@ def faulty_windows(
     person = samples.person[shown].astype(np.int64)
     order = np.lexsort((-samples.time[shown], person, grid.step[rows]))
     future[order[1:][(np.diff(person[order]) == 0) & (np.diff(grid.step[rows][order]) == 0)]] = np.nan
-    windows = replace(windows, future=torch.from_numpy(future).float(), person=torch.from_numpy(person))
-    return with_context(windows, grid, needs, vision)
+    return replace(windows, future=torch.from_numpy(future).float(), person=torch.from_numpy(person)), grid
 
 
 def _true_future(truth: Grid, sample: np.ndarray, step: np.ndarray, horizon: int) -> np.ndarray:

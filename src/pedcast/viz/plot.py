@@ -1,6 +1,8 @@
 """Pictures and animations of forecasts on a user's tracks."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +11,20 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.ground_transform import ground_transform
 from pedcast.data.ids import id_label
 from pedcast.data.io.read import as_tracks
-from pedcast.data.resample import MAX_GAP, resample
+from pedcast.data.kinds import KINDS
+from pedcast.data.resample import MAX_GAP, CleanSamples
 from pedcast.data.table import Tracks
-from pedcast.errors import UserError
-from pedcast.inference.forecast_time import busiest_time, look_back, seconds_at, window_at
+from pedcast.errors import UserError, option
+from pedcast.inference.forecast_time import busiest_time, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.inference.site_memory import remember
+from pedcast.inference.site_state import SiteState
+from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.writers import PICTURES, check_output
-from pedcast.scenes.windows import cut_windows
+from pedcast.scenes.site_memory import SiteMemory
 from pedcast.utils.files import atomic
 from pedcast.viz.scene import METRES, Canvas, Snapshot, draw_field, draw_snapshot, frame_in_metres, legend_handles
 from pedcast.viz.style import save_figure
@@ -28,51 +33,79 @@ MAX_SECONDS = 120.0  # of an animation
 MAX_WIDTH = 10_000.0  # metres; on a wider picture a whole path is less than a pixel
 
 
+@dataclass(frozen=True)
+class Moment:
+    time: float  # seconds
+    snapshot: Snapshot  # of those who are forecast
+    others: np.ndarray  # (M, 2) metres: where the other road users are
+
+
 def plot(
     tracks: Tracks,
     output: str | Path,
     forecaster: ModelRef = None,
     *,
     at: str | float | None = None,
-    site: bool = True,
+    site: bool | SiteMemory = True,
     seconds: float = 10.0,
     person: str | int | None = None,
     image: str | Path | None = None,
     image_scale: float | None = None,
     image_homography: str | Path | ArrayLike | None = None,
+    targets: Targets = "pedestrian",
+    max_gap: float = MAX_GAP,
 ) -> None:
-    """Draw the forecast at `at` to a .png, .pdf or .svg, or the `seconds` that lead up to it to a .gif.
+    """Draw a forecast, with each person's history and, where it is known, their true path.
 
-    By default `at` is the moment with most people whose whole future is known. `person` draws that id's field of view
-    instead. `image` is the scene, in the file's own pixels unless `image_scale` or `image_homography` says otherwise.
+    Args:
+        tracks: Tracks from `read_tracks`, or a file or DataFrame that needs no reading options.
+        output: A .png, .pdf or .svg file for a picture, or a .gif file for an animation.
+        forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
+        at: The forecast time, as the file writes its time. By default when most people's whole future is known.
+        site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
+        seconds: The length of an animation, which ends at `at`.
+        person: An id, to draw that person's field of view and OVD edges in place of the forecast.
+        image: A picture of the scene to draw over, in the tracks' own pixels unless one of the next two is given.
+        image_scale: The image's metres per pixel.
+        image_homography: Or its (3, 3) matrix from pixels to metres, as an array or a text file.
+        targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are drawn as grey squares.
+        max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+
+    Example:
+        >>> from pedcast import plot
+        >>> plot("walk.csv", "forecast.png", at=20)
     """
-    tracks, output, forecaster = as_tracks(tracks), Path(output), Forecaster.load(forecaster)
-    check_output(output, PICTURES, tracks.name, image)
-    if not 0 < seconds <= MAX_SECONDS:
-        raise UserError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds}.")
+    tracks, forecaster = as_tracks(tracks), Forecaster.load(forecaster)
+    output = check_output(output, PICTURES, tracks.name, image)
+    if not isinstance(seconds, Real) or not 0 < seconds <= MAX_SECONDS:
+        raise UserError(f"{option('seconds')} must be above 0 and at most {MAX_SECONDS:g}, not {seconds!r:.40}.")
     canvas = _canvas(tracks, image, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
-    step = forecaster.protocol.step
-    end = busiest_time(tracks, number, forecaster.protocol) if at is None else seconds_at(tracks, at, step)
+    state, step = SiteState(forecaster, site, targets if person is None else KINDS), forecaster.protocol.step
+    samples = clean_tracks(tracks, max_gap, drop_strays=at is None)[0]
+    if at is None:
+        shown = np.isin(samples.kind, state.targets)
+        end = busiest_time(samples.take(shown) if shown.any() else samples, number, forecaster.protocol)
+    else:
+        end = seconds_at(tracks, at, step)
     animated = output.suffix.lower() == ".gif"
     times = end - step * np.arange(int(seconds / step + 1e-6) if animated else 0, -1, -1)
-    moments = {
-        time: moment
-        for time, moment in _moments(tracks, forecaster, times, site)
-        if len(moment.person) and (number is None or number in moment.person)
-    }
+    moments = [
+        moment
+        for moment in _moments(samples, state, times)
+        if len(moment.snapshot.person) and (number is None or number in moment.snapshot.person)
+    ]
     if not moments:
-        raise UserError(
-            f"{'Nobody is' if person is None else f'{person} is not'} in view at {at}. Choose another time."
-        )
-    corners = np.concatenate([moment.bounds() for moment in moments.values()])
+        missing = f"{'Nobody is' if person is None else f'{person} is not'} in view at {at or 'any time'}."
+        raise UserError(f"{missing} Choose another time.{others_hint(np.unique(samples.kind), state.targets)}")
+    corners = np.concatenate([moment.snapshot.bounds() for moment in moments])
     bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
     if (width := np.ptp(bounds, axis=0).max()) > MAX_WIDTH and number is None and image is None:
         raise UserError(
             f"The picture would be {width / 1000:,.0f} km wide, and the limit is {MAX_WIDTH / 1000:g}. "
             "Remove the stray position, or choose another time."
         )
-    figures = (_figure(tracks, forecaster, time, moment, bounds, number, canvas) for time, moment in moments.items())
+    figures = (_figure(tracks, forecaster, moment, bounds, number, canvas) for moment in moments)
     if not animated:
         save_figure(next(figures), output, dpi=170)
         return
@@ -81,23 +114,14 @@ def plot(
         first.save(scratch, save_all=True, append_images=rest, duration=int(500 * step), loop=0)
 
 
-def _moments(tracks: Tracks, forecaster: Forecaster, times: np.ndarray, site: bool) -> Iterator[tuple[float, Snapshot]]:
-    samples, protocol = tracks.samples(), forecaster.protocol
-    before, after = look_back(protocol), protocol.horizon_seconds + MAX_GAP
-    memory = remember(samples, times[0], times[-1], protocol) if site and forecaster.uses_site else None
-    samples = samples.between(times[0] - before, times[-1] + after)
+def _moments(samples: CleanSamples, state: SiteState, times: np.ndarray) -> Iterator[Moment]:
+    state.catch_up(samples, times[0], times[-1])
     for time in times:
-        window = window_at(samples, time, protocol)
-        later = cut_windows(
-            resample(samples.between(time - before, time + after), time, protocol.step), protocol, only_step=0
-        )
-        future = (later.batch.position[:, None] + later.future).numpy()
-        yield (
-            time,
-            Snapshot(
-                window.batch, forecaster.forecast(window.batch, memory, window.time), future, window.person.numpy()
-            ),
-        )
+        window = window_at(samples, time, state.protocol, with_future=True)
+        chosen, forecast = state.forecast(window)
+        future = (chosen.batch.position[:, None] + chosen.future).numpy()
+        others = window.batch.position.numpy()[~np.isin(window.batch.kind.numpy(), state.targets)]
+        yield Moment(time, Snapshot(chosen.batch, forecast, future, chosen.person.numpy()), others)
 
 
 def _person(tracks: Tracks, person: str | int) -> int:
@@ -114,7 +138,10 @@ def _canvas(
         return METRES
     transform = ground_transform(None, scale, homography) or tracks.transform
     if transform.unit != "px":
-        raise UserError("The tracks are not in pixels, so --image needs --image-scale or --image-homography.")
+        raise UserError(
+            f"The tracks are not in pixels, so {option('image')} needs {option('image_scale')} or "
+            f"{option('image_homography')}."
+        )
     try:
         with Image.open(image) as opened:
             return Canvas(
@@ -127,27 +154,29 @@ def _canvas(
 def _figure(
     tracks: Tracks,
     forecaster: Forecaster,
-    time: float,
-    moment: Snapshot,
+    moment: Moment,
     bounds: np.ndarray,
     number: int | None,
     canvas: Canvas,
 ) -> Figure:
-    vision, row = forecaster.model.vision, None if number is None else int(np.argmax(moment.person == number))
+    snapshot = moment.snapshot
+    vision, row = forecaster.model.vision, None if number is None else int(np.argmax(snapshot.person == number))
     if row is not None:
-        bounds = moment.batch.position[row].numpy() + np.array([[-1.5], [1.5]]) * vision.radius
+        bounds = snapshot.batch.position[row].numpy() + np.array([[-1.5], [1.5]]) * vision.radius
     width, height = np.ptp(bounds, axis=0) if canvas.image is None else canvas.image.shape[1::-1]
     shape = float(np.clip(height / width, 0.35, 1.6))
     across = min(9.0, 6.5 / shape)
     figure = Figure(figsize=(max(across + 0.7, 6.5), across * shape + 1.3), layout="constrained")
     axes = figure.subplots()
     if row is None:
-        draw_snapshot(axes, moment, bounds, canvas)
-        handles = legend_handles()[: 4 + bool(np.isfinite(moment.future).any())]
+        draw_snapshot(axes, snapshot, bounds, canvas)
+        x, y = canvas(moment.others).T
+        axes.scatter(x, y, s=42, marker="s", color="#999999", edgecolors="white", zorder=4)
+        handles = legend_handles()[: 4 + bool(np.isfinite(snapshot.future).any())]
         figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)
         subject = f"{forecaster.name}: the next {forecaster.protocol.horizon_seconds:g} s"
     else:
-        draw_field(axes, moment, row, forecaster.model, canvas)
+        draw_field(axes, snapshot, row, forecaster.model, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
     if canvas.image is not None:
         axes.imshow(canvas.image, alpha=0.75, zorder=0)
@@ -157,7 +186,7 @@ def _figure(
         axes.set(xlabel="x (m)", ylabel="y (m)")
         if tracks.transform.unit == "px" and tracks.transform.homography is None and not tracks.transform.centred:
             axes.invert_yaxis()  # as in the image that the pixels came from
-    when = tracks.clock.for_json([time])[0]
+    when = tracks.clock.for_json([moment.time])[0]
     when = when if isinstance(when, str) else np.format_float_positional(when, 3, trim="-")
     axes.set_title(f"{subject}, at {tracks.clock.column} {when}", fontsize=11, parse_math=False)
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 
 from pedcast.data.cleaning.jumps import Motion, judge, median_velocity
 from pedcast.data.cleaning.noise import MEMORY, cautious_noise, log_residuals, measured_noise
-from pedcast.data.cleaning.view_edge import Outline, seconds_to_edge
+from pedcast.data.cleaning.view_edge import NOWHERE, grow_outline, seconds_to_edge
 from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP, TOLERANCE, CleanSamples, Samples, longest_gap
 from pedcast.errors import UserError, option
 
@@ -44,7 +44,10 @@ def clean(samples: Samples, max_gap: float = MAX_GAP) -> CleanSamples:
 
 
 class Cleaner:
-    """Cleans a recording in batches that advance in time. How it is cut into batches changes nothing."""
+    """Cleans a recording in batches that advance in time. How it is cut into batches changes nothing.
+
+    Its arrays are replaced and never changed, so a shallow copy keeps its state.
+    """
 
     def __init__(self, max_gap: float = MAX_GAP) -> None:
         check_max_gap(max_gap)
@@ -53,12 +56,18 @@ class Cleaner:
         self._tail = NumberedSamples(empty, np.empty(0), np.empty((0, 2)), row=empty)
         self._settled = np.empty(0, bool)  # which of the tail's samples have had their verdict
         self._faulty = np.empty(0, bool)  # and which of those were wild, or the first after a jump
-        self._seen, self._ended = Outline(), Outline()
+        self._seen, self._ended = NOWHERE, NOWHERE  # how far all samples, and the ends of tracks, have reached
 
     @property
     def suspects(self) -> NumberedSamples:
         """The samples that are set aside until later ones show whether they were wild."""
         return self._tail.take(~self._settled)
+
+    def restarted(self) -> "Cleaner":
+        """A cleaner for a new clock, which knows nobody but still knows the edges of the view."""
+        cleaner = Cleaner(self.max_gap)
+        cleaner._seen, cleaner._ended = self._seen, self._ended
+        return cleaner
 
     def add(self, samples: Samples, rows: np.ndarray) -> Cleaned:
         """Take samples that are all later than those before, and the caller's number (S,) for each."""
@@ -105,8 +114,9 @@ class Cleaner:
         soon_followed = (np.diff(trusted[kept], append=np.inf) < BRIEF) & (np.diff(kept, append=-1) == 1)
         soon_followed &= np.append(motion.age[kept[1:]] > 0, False)[: len(kept)]
         asked = kept[~soon_followed]
-        seen = self._seen.grow(trusted[kept], motion.z[kept], trusted[asked])
-        ended = self._ended.grow(np.nextafter(motion.time[ends] + gap, np.inf), motion.z[ends], trusted[asked])
+        self._seen, seen = grow_outline(self._seen, trusted[kept], motion.z[kept], trusted[asked])
+        ended_at = np.nextafter(motion.time[ends] + gap, np.inf)
+        self._ended, ended = grow_outline(self._ended, ended_at, motion.z[ends], trusted[asked])
         lasts = np.full(len(kept), BRIEF)
         lasts[~soon_followed] = seconds_to_edge(motion.z[asked], motion.velocity[asked], seen, ended)
         return np.minimum(np.maximum(lasts, BRIEF), self.max_gap)

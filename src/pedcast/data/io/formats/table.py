@@ -35,7 +35,7 @@ def read(raw: RawTable, options: ReadOptions) -> RawTracks:
     roles = [role for role in dict.fromkeys(["id", clock, "x", "y", *used]) if role in used and role != "kind"]
     named = ", ".join(f"{role}={(raw.names and raw.names[used[role]]) or used[role] + 1}" for role in roles)
     notes = (f"columns {named}", *[FEET] * ("x" not in chosen))
-    person, time, classes = raw.cells[chosen["id"]], _time(raw, columns), _classes(raw, columns, options.kinds)
+    person, time, classes = raw.cells[chosen["id"]], _time(raw, columns), find_classes(raw, columns, options.kinds)
     return RawTracks(person, time, x, y, notes, clock, fps=stated_fps(raw), unit=unit, classes=classes, boxes=boxes)
 
 
@@ -67,7 +67,7 @@ def _time(raw: RawTable, columns: Columns) -> pd.Series:
     return time
 
 
-def _classes(raw: RawTable, columns: Columns, kinds: dict[str, str]) -> Classes | None:
+def find_classes(raw: RawTable, columns: Columns, kinds: dict[str, str]) -> Classes | None:
     """Among several class columns, the one whose values the `kinds` option names, or else the one with known names."""
 
     def preference(index: int) -> tuple[bool, bool, bool]:

@@ -1,0 +1,110 @@
+"""A stream's last few seconds of cleaned tracks. A frame that comes a little late is put in its place."""
+
+from collections import deque
+from copy import copy
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from pedcast.data.cleaning.cleaner import Cleaner, NumberedSamples
+from pedcast.data.cleaning.notes import jump_note, wild_note
+from pedcast.data.clock import Clock
+from pedcast.data.resample import TOLERANCE, CleanSamples, Samples
+
+LATE = 0.5  # seconds by which a frame may be late
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The state before some samples were cleaned, so that they can be cleaned again with a late one among them."""
+
+    cleaner: Cleaner
+    recent: CleanSamples
+    raw: NumberedSamples
+    until: float  # the stream's time once they had been
+
+
+class LiveTracks:
+    """Frames are only collected as they come, and are cleaned together when `clean` is called."""
+
+    def __init__(self, max_gap: float, look_back: float) -> None:
+        self.look_back, self._cleaner = look_back, Cleaner(max_gap)
+        self._numbers, self._rows = count(), 0
+        self._told: deque[int] = deque(maxlen=1000)  # the rows that notes have named, which a replay must not repeat
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget everyone, to begin a new clock."""
+        self._cleaner = self._cleaner.restarted()
+        self.recent = self._cleaner.add(self._cleaner.suspects, np.empty(0, np.int64)).samples
+        self.now = self.cleaned_until = -np.inf
+        self.labels: dict[int, str] = {}  # the id of each person's number
+        self.present: dict[float, set[str]] = {}  # the ids at each time that a late frame could still have
+        self._people: dict[str, int] = {}
+        self._waiting: list[NumberedSamples] = []
+        self._checkpoints: deque[Checkpoint] = deque()
+
+    def frame(self, time: float, labels: list[str], xy: np.ndarray, kind: np.ndarray) -> NumberedSamples:
+        """A frame's detections as samples, with a number for each id."""
+        for label in labels:
+            if label not in self._people:
+                self._people[label] = number = next(self._numbers)
+                self.labels[number] = label
+        person, first = np.array([self._people[label] for label in labels], np.int64), self._rows
+        self._rows += len(labels)
+        return NumberedSamples(person, np.full(len(labels), time), xy, kind, row=np.arange(first, self._rows))
+
+    def add(self, time: float, labels: list[str], frame: NumberedSamples) -> None:
+        self.now = max(self.now, time)
+        self.present.setdefault(time, set()).update(labels)
+        self._waiting.append(frame)
+
+    def clean(self, clock: Clock) -> tuple[CleanSamples | None, list[str]]:
+        """Bring `recent` up to date. Gives what it was before, if a late frame has revised the past; and notes."""
+        revised, notes = None, []
+        if self._waiting:
+            earliest = min(frame.time.min(initial=np.inf) for frame in self._waiting)
+            while self._checkpoints and self._checkpoints[-1].until + TOLERANCE >= earliest:
+                revised, back = revised or self.recent, self._checkpoints.pop()
+                self._cleaner, self.recent, self._waiting = back.cleaner, back.recent, [back.raw, *self._waiting]
+            raw = NumberedSamples.join(self._waiting)
+            raw = raw.take(np.lexsort((raw.time, raw.person)))
+            self._checkpoints.append(Checkpoint(copy(self._cleaner), self.recent, raw, self.now))
+            cleaned = self._cleaner.add(raw, raw.row)
+            # What is too old for a history is kept until now, because the site memory had yet to see it.
+            kept = self.recent.between(self.cleaned_until - self.look_back, np.inf)
+            self.recent = CleanSamples.join([kept, cleaned.samples])
+            notes = self._notes(cleaned.wild, cleaned.samples.take(cleaned.samples.fresh), clock)
+            self._waiting, self.cleaned_until = [], self.now
+            self._forget()
+        return revised, notes
+
+    def last_notes(self, clock: Clock) -> list[str]:
+        """The note on the samples that are still set aside when the stream ends."""
+        return self._notes(self._cleaner.suspects, self.recent.take(slice(0)), clock)
+
+    def _notes(self, wild: NumberedSamples, jumps: CleanSamples, clock: Clock) -> list[str]:
+        notes = []
+        for describe, rows, samples in ((wild_note, wild.row, wild), (jump_note, jumps.row, jumps)):
+            if len(rows) and (new := ~np.isin(rows, self._told)).any():
+                self._told.extend(rows[new].tolist())
+                notes += describe(self._ids(samples.take(new)), _when(samples.take(new), clock))
+        return notes
+
+    def _ids(self, samples: Samples) -> list[str]:
+        return [self.labels[number] for number in samples.person.tolist()]
+
+    def _forget(self) -> None:
+        self.present = {time: ids for time, ids in self.present.items() if time >= self.now - LATE - TOLERANCE}
+        while self._checkpoints[0].until < self.now - LATE - 2 * TOLERANCE:
+            self._checkpoints.popleft()
+        person = self.recent.person
+        held = {*person[np.diff(person, prepend=-1) != 0].tolist(), *self._cleaner.suspects.person.tolist()}
+        for number in self.labels.keys() - held:
+            del self._people[self.labels.pop(number)]
+
+
+def _when(samples: Samples, clock: Clock) -> str:
+    first, last = clock.for_json([samples.time.min(), samples.time.max()])
+    return f"{clock.column} {first}" + f" to {last}" * (last != first)
