@@ -12,8 +12,8 @@ from pedcast.scenes.windows import Windows
 from pedcast.viz.example_forecasts import snapshot_of
 from pedcast.viz.scene import draw_snapshot, frame_in_metres, legend_handles
 from pedcast.viz.style import INK, colour, save_figure, tidy
-from pipelines.studies.claims import BEST
-from pipelines.studies.results import PUBLISHED, Result, Studies
+from pipelines.studies.claims import BEST_SETTINGS
+from pipelines.studies.results import PAPER_METRICS, Result, Studies
 
 AXES = ("ADE (m)", "FDE (m)")
 SCENES = ("walking together", "meeting", "a group", "meeting a group")
@@ -21,10 +21,10 @@ SCENES = ("walking together", "meeting", "a group", "meeting a group")
 
 def draw_factors(studies: Studies, noise: Sequence[float], path: Path) -> None:
     figure = Figure(figsize=(14, 5), layout="constrained")
-    grid = figure.subplots(2, len(BEST), sharey="row", sharex="col")
-    for panels, metric, name, deviation in zip(grid, PUBLISHED, AXES, noise, strict=True):
+    grid = figure.subplots(2, len(BEST_SETTINGS), sharey="row", sharex="col")
+    for panels, metric, name, deviation in zip(grid, PAPER_METRICS, AXES, noise, strict=True):
         panels[0].set_ylabel(name)
-        for axes, (study, claimed, _) in zip(panels, BEST, strict=True):
+        for axes, (study, claimed, _) in zip(panels, BEST_SETTINGS, strict=True):
             for place, one in enumerate(studies[study]):
                 tint = colour(int(one.value == claimed))
                 axes.errorbar(place, one.mean(metric), deviation, fmt="o", color=tint, capsize=3)
@@ -32,7 +32,7 @@ def draw_factors(studies: Studies, noise: Sequence[float], path: Path) -> None:
             axes.set_xticks(
                 range(len(labels)), labels, rotation=40 * (study == "kan"), ha="right" if study == "kan" else "center"
             )
-            axes.set(title=study if metric == PUBLISHED[0] else "", xlim=(-0.6, len(labels) - 0.4))
+            axes.set(title=study if metric == PAPER_METRICS[0] else "", xlim=(-0.6, len(labels) - 0.4))
             tidy(axes)
     figure.suptitle("One factor at a time. Orange is the paper's choice; bars are one seed's standard deviation.")
     save_figure(figure, path, dpi=100)
@@ -42,7 +42,7 @@ def draw_boxes(variants: Mapping[str, Result], path: Path) -> None:
     figure = Figure(figsize=(13, 4), layout="constrained")
     first = next(iter(variants.values())).entry
     splits = list(first["rows"][first["model"]]["test"])
-    for axes, metric, name in zip(figure.subplots(1, 2), PUBLISHED, AXES, strict=True):
+    for axes, metric, name in zip(figure.subplots(1, 2), PAPER_METRICS, AXES, strict=True):
         for index, (label, one) in enumerate(variants.items()):
             values = [one.spread(metric, split)["values"] for split in splits]
             at = np.arange(len(splits)) + 0.2 * (index - 1.5)
@@ -81,12 +81,12 @@ def draw_scenes(forecasters: Sequence[Forecaster], windows: Windows, path: Path)
     grid = figure.subplots(len(forecasters), max(len(scenes), 1), squeeze=False)
     for column, (name, (label, rows)) in zip(grid.T, scenes.items(), strict=False):
         window = windows.where(windows.batch.window == label)
-        moments = [snapshot_of(forecaster, window).only(rows) for forecaster in forecasters]
-        corners = np.concatenate([moment.bounds() for moment in moments])
+        snapshots = [snapshot_of(forecaster, window).only(rows) for forecaster in forecasters]
+        corners = np.concatenate([snapshot.bounds() for snapshot in snapshots])
         middle, reach = (corners.min(0) + corners.max(0)) / 2, max(np.ptp(corners, axis=0) / [2, 1.3])
         bounds = middle + np.outer([-1, 1], [reach, 0.65 * reach])
-        for axes, moment, forecaster in zip(column, moments, forecasters, strict=True):
-            draw_snapshot(axes, moment, bounds)
+        for axes, snapshot, forecaster in zip(column, snapshots, forecasters, strict=True):
+            draw_snapshot(axes, snapshot, bounds)
             frame_in_metres(axes, bounds)
             axes.set_title(f"{name}: {forecaster.name}", fontsize=10)
     figure.legend(handles=legend_handles(), loc="outside lower center", ncols=5, frameon=False)

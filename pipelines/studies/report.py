@@ -15,9 +15,9 @@ from pedcast.scenes.windows import join_windows
 from pedcast.sweep.results import job_folder
 from pedcast.utils.files import read_json, write_text
 from pedcast.utils.markdown import markdown
-from pipelines.studies.claims import BEST, claim_of_accuracy, claim_of_size, comparisons, seed_noise
+from pipelines.studies.claims import BEST_SETTINGS, claim_of_accuracy, claim_of_size, comparisons, seed_noise
 from pipelines.studies.figures import draw_boxes, draw_factors, draw_scenes
-from pipelines.studies.results import Result, by_study, modules
+from pipelines.studies.results import Result, ablation, by_study
 
 PER_PATH, SINGLE = ("min_ade", "min_fde"), ("ade", "fde")
 PAGE = """\
@@ -32,8 +32,9 @@ These test figures chose nothing. [docs/studies.md](../../../docs/studies.md) ha
 
 ## The same comparisons on validation data
 
-The validation parts come from the scenes that were trained on, so they do not show how a model travels. But one seed
-varies by only {quiet[0]:.3f} / {quiet[1]:.3f} there, so they can tell smaller differences apart.
+The validation parts come from the scenes that were trained on, so they do not show how a model generalises.
+But one seed varies by only {validation_noise[0]:.3f} / {validation_noise[1]:.3f} there, so they can tell
+smaller differences apart.
 
 {validation}
 
@@ -85,7 +86,7 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
     def load(result: Result) -> Forecaster:
         return Forecaster.load(job_folder(params.dataset, result.key(shown)))
 
-    def costed(name: str, result: Result) -> dict[str, object]:
+    def with_cost(name: str, result: Result) -> dict[str, object]:
         return {
             "variant": name,
             "ADE / FDE": result.pair(),
@@ -107,7 +108,7 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
     ]
     factors = [
         {"factor": study, "value": one.label, "ADE / FDE": one.pair(), "on validation": one.on_validation().pair()}
-        for study, _, _ in BEST[1:]
+        for study, _, _ in BEST_SETTINGS[1:]
         for one in studies[study]
     ]
     (whole, no_ovd), (no_neighbours,) = studies["ov-modes"], studies["ov-modes-alone"]
@@ -126,20 +127,20 @@ def write_report(params: Params, grid: Path, readings: Path, folder: Path) -> No
         "validation": comparisons(validation),
         "recipes": recipes,
         "readings": tried,
-        "modules": [costed(name, one) for name, one in modules(studies).items()],
-        "layers": [costed(one.label, one) for one in studies["kan"]],
+        "modules": [with_cost(name, one) for name, one in ablation(studies).items()],
+        "layers": [with_cost(one.label, one) for one in studies["kan"]],
         "factors": factors,
         "ov_modes": parts,
     }
     text = PAGE.format(
         noise=noise,
-        quiet=seed_noise(validation),
+        validation_noise=seed_noise(validation),
         shown=shown,
         **{name: markdown(rows, digits=2) for name, rows in tables.items()},
     )
     write_text(folder / "claims.md", text)
     draw_factors(studies, noise, folder / "factors.png")
-    draw_boxes(modules(studies), folder / "seeds.png")
+    draw_boxes(ablation(studies), folder / "seeds.png")
     windows = join_windows([recording.windows for recording in recordings(params, params.data.splits[shown], ())])
     models = [load(studies[study][0]) for study in ("published-baseline", "published")]
     draw_scenes(models, windows.under("standard"), folder / "scenes.png")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pedcast.errors import UserError
-from pedcast.sweep.grid import spelt
+from pedcast.sweep.grid import format_value
 
-PUBLISHED = ("min_ade_stepwise", "min_fde_stepwise")  # the only figures that may stand beside the paper's
+PAPER_METRICS = ("min_ade_stepwise", "min_fde_stepwise")  # the only figures that may stand beside the paper's
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Result:
 
     @property
     def label(self) -> str:
-        return spelt(self.value)
+        return format_value(self.value)
 
     def spread(self, metric: str, split: str = "average", row: str = "") -> dict[str, Any]:
         return self.entry["rows"][row or self.entry["model"]][self.part][split][metric]
@@ -29,7 +29,7 @@ class Result:
     def mean(self, metric: str) -> float:
         return self.spread(metric)["mean"]
 
-    def pair(self, metrics: tuple[str, str] = PUBLISHED, split: str = "average", row: str = "") -> str:
+    def pair(self, metrics: tuple[str, str] = PAPER_METRICS, split: str = "average", row: str = "") -> str:
         """ADE / FDE, each with its standard deviation over the seeds if there are several."""
         spreads = (self.spread(metric, split, row) for metric in metrics)
         return " / ".join(f"{one['mean']:.3f}" + (f" ± {one['std']:.3f}" if one["std"] else "") for one in spreads)
@@ -53,7 +53,7 @@ def by_study(summary: list[dict[str, Any]], part: str = "test") -> Studies:
     return studies
 
 
-def modules(studies: Studies) -> dict[str, Result]:
+def ablation(studies: Studies) -> dict[str, Result]:
     """The on/off ablation by name."""
     (neither, k_tcn), (ovd, both) = studies["without-ovd"], studies["with-ovd"]
     return {"neither": neither, "K-TCN alone": k_tcn, "OVD alone": ovd, "both": both}

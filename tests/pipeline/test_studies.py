@@ -6,7 +6,7 @@ from pandas import DataFrame
 from pedcast.protocol import Protocol
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.windows import windows_of
-from pipelines.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, lower, reaches
+from pipelines.studies.claims import FAILS, HOLDS, UNCLEAR, is_best, is_lower, reaches
 from pipelines.studies.figures import typical_scenes
 from pipelines.studies.results import Result
 
@@ -27,7 +27,7 @@ def result(ade, fde, value=None, seeds=1):
     [(0.37, 0.7, 1, HOLDS), (0.38, 0.7, 1, UNCLEAR), (0.38, 0.7, 3, HOLDS), (0.3, 0.76, 1, FAILS)],
 )
 def test_a_difference_counts_only_beyond_the_noise_of_the_seeds(ade, fde, seeds, verdict):
-    assert lower(result(ade, fde, seeds=seeds), result(0.4, 0.7, seeds=seeds), NOISE) == verdict
+    assert is_lower(result(ade, fde, seeds=seeds), result(0.4, 0.7, seeds=seeds), NOISE) == verdict
 
 
 @pytest.mark.parametrize(("rival", "verdict"), [(0.5, HOLDS), (0.41, UNCLEAR), (0.39, UNCLEAR), (0.3, FAILS)])

@@ -12,7 +12,7 @@ from pedcast.pipeline.graphs import graphs
 from pedcast.pipeline.params import load_params
 from pedcast.pipeline.validate import validate
 from pedcast.sweep.run import run_sweep
-from pedcast.sweep.work import work
+from pedcast.sweep.task import run_task
 
 PARAMS = """
 dataset: tiny
@@ -31,6 +31,24 @@ datasets:
     recordings:
       a: {simulate: {seed: 1, seconds: 60, people: 5}}
       b: {simulate: {seed: 2, seconds: 60, people: 5}}
+"""
+OUTSIDE_MODEL = """
+from dataclasses import dataclass
+
+from pedcast import Model, Prediction
+
+from .offsets import OFFSET
+
+
+class Stand(Model):
+    @dataclass(frozen=True)
+    class Network(Model.Network):
+        shift: float = 0.0
+
+    def forecast(self, batch):
+        shape = len(batch), self.protocol.paths, self.protocol.horizon, 2
+        paths = batch.history.new_full(shape, self.network.shift + OFFSET)
+        return Prediction.from_samples(paths, best=paths[:, 0])
 """
 
 
@@ -64,6 +82,19 @@ def params(template, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def outside(params, monkeypatch):
+    """The parameters with one more model, `mine`, from a package in the project's folder."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("sweeplab").mkdir()
+    Path("sweeplab/net.py").write_text(OUTSIDE_MODEL)
+    Path("sweeplab/offsets.py").write_text("OFFSET = 0.0")
+    Path("params.yaml").write_text(PARAMS.replace("models:\n", "models:\n  mine: {class: 'sweeplab.net:Stand'}\n"))
+    yield load_params(Path("params.yaml"))
+    for name in [name for name in sys.modules if name.startswith("sweeplab")]:
+        del sys.modules[name]
+
+
+@pytest.fixture
 def grid(params):
     def write(text):
         Path("grid.yaml").write_text(text)
@@ -78,7 +109,7 @@ def serial(params, grid):
 
     def in_turn(tasks, data):
         run.tasks = tasks
-        yield from (work(task, data) for task in tasks)
+        yield from (run_task(task, data) for task in tasks)
 
     def run(text, params=params):
         run.tasks = []

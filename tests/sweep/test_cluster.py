@@ -26,13 +26,13 @@ def fenced(command):
 
 @pytest.mark.parametrize("address", ["auto", "local", "", "head"])
 def test_only_an_outright_address_is_taken(address):
-    with pytest.raises(UserError, match="--ray takes the address"):
+    with pytest.raises(UserError, match="takes the address"):
         check_cluster(address, 0.25)
 
 
 @pytest.mark.parametrize("share", [0, 1.5])
 def test_a_job_takes_a_part_of_one_gpu(share):
-    with pytest.raises(UserError, match="--gpu-share"):
+    with pytest.raises(UserError, match="gpu_share"):
         check_cluster("127.0.0.1:6379", share)
 
 
@@ -51,15 +51,17 @@ def test_an_address_where_nothing_listens_is_refused(monkeypatch):
 
 
 @needs_ray
-def test_two_ray_nodes_match_a_serial_run_though_a_worker_is_killed(serial, tmp_path):
+def test_two_ray_nodes_match_a_serial_run_though_a_worker_is_killed(serial, outside, tmp_path):
     expected = serial(
         "studies: {r: {model: ov-sktgcnn, splits: [b], set: {training.epochs: 60}, vary: {vision.radius: [1, 3]}},"
-        " m: {model: ov-modes, splits: [a]}}"
+        " m: {model: ov-modes, splits: [a]}, o: {model: mine, splits: [a]}}",
+        outside,
     )
     shutil.rmtree("data/sweeps")
     # The driver runs a copy of the source that the nodes do not have, and that notes where it is imported from.
     source = shutil.copytree(Path(pedcast.__file__).parent, tmp_path / "source/pedcast")
-    with (source / "sweep/work.py").open("a") as file:
+    shutil.move("sweeplab", source.parent)
+    with (source / "sweep/task.py").open("a") as file:
         file.write(f"with open({str(tmp_path / 'imports')!r}, 'a') as file: print(__file__, file=file)\n")
     sweep = [sys.executable, "-m", "pedcast", "sweep", "grid.yaml", "--output", "results.json"]
     with tempfile.TemporaryDirectory() as short:  # the paths of Ray's sockets must fit in 107 bytes

@@ -20,13 +20,18 @@ def training_worker(sweep):
     return worker
 
 
-def test_workers_give_the_results_and_weights_of_a_serial_run(serial, start):
-    text = "studies: {r: {model: ov-sktgcnn, vary: {vision.radius: [1, 3]}}, m: {model: ov-modes, splits: [b, all]}}"
+def test_workers_give_the_results_and_weights_of_a_serial_run(serial, outside, start):
+    text = """
+    studies:
+      r: {model: ov-sktgcnn, vary: {vision.radius: [1, 3]}}
+      m: {model: ov-modes, splits: [b, all]}
+      o: {model: mine, splits: [a]}
+    """
 
     def weights():
         return {path: path.read_bytes() for path in Path("data/sweeps").rglob("*.safetensors")}
 
-    expected = serial(text), weights()
+    expected = serial(text, outside), weights()
     shutil.rmtree("data/sweeps")
     sweep = start(text, "--workers", "2", "--json", "--output", "out/results.json")
     printed, said = sweep.communicate(timeout=300)

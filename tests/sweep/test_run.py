@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pedcast import Forecaster
+from pedcast import Forecaster, Protocol
 from pedcast.pipeline.evaluate import evaluate
 from pedcast.pipeline.fetch import fetch
 from pedcast.pipeline.graphs import graphs
@@ -16,7 +16,7 @@ from pedcast.registry.runs import log_folder
 from pedcast.registry.store import open_store
 from pedcast.sweep.results import job_folder, job_scores
 from pedcast.sweep.run import read_summary
-from pedcast.sweep.summary import as_text, tables
+from pedcast.sweep.summary import tables, to_json
 from pedcast.utils.files import read_json, write_json
 
 ONE = "studies: {one: {model: ov-sktgcnn, splits: [a]}}"
@@ -33,8 +33,8 @@ def logged():
 
 @pytest.mark.parametrize("model", ["ov-sktgcnn", "ov-modes"])
 def test_a_job_scores_as_the_pipeline_does_with_the_same_settings(params, serial, model):
-    summary = serial(f"studies: {{s: {{model: {model}, splits: [a], set: {{vision.radius: 5}}}}}}")
-    wider = replace(params, vision={"radius": 5})
+    summary = serial(f"studies: {{s: {{model: {model}, splits: [a], set: {{vision.radius: 5, protocol.paths: 6}}}}}}")
+    wider = replace(params, vision={"radius": 5}, protocol=Protocol(paths=6))
     graphs(wider)
     train(wider, model, "a", lambda folder: None)
     expected, found = read_json(evaluate(wider, model, "a") / "scores.json"), job_scores("tiny", key_of(summary))
@@ -54,7 +54,7 @@ def test_the_summary_averages_the_splits_and_then_the_seeds(params, serial):
     assert [found["mean"], found["std"]] == pytest.approx([np.mean(means), np.std(means, ddof=1)], abs=2e-5)
     assert entry["settings"] == {"network.txp_layers": 2}
     assert f"{found['mean']:.3f} ± {found['std']:.3f}" in tables(summary)
-    assert json.loads(as_text(summary)) == summary == read_summary(Path("grid.yaml"), params)
+    assert json.loads(to_json(summary)) == summary == read_summary(Path("grid.yaml"), params)
 
 
 def test_a_job_runs_and_is_logged_once_however_many_studies_and_grids_have_it(serial):
@@ -111,12 +111,23 @@ def test_an_unfinished_pipeline_model_is_not_taken(params, serial):
 def test_stale_scores_are_redone_from_the_weights_and_damaged_weights_from_scratch(serial):
     summary = serial(ONE)
     folder = job_folder("tiny", key_of(summary))
-    write_json(folder / "scores/scores.json", read_json(folder / "scores/scores.json") | {"metrics": "older code"})
+    write_json(folder / "scores/scores.json", read_json(folder / "scores/scores.json") | {"code": "older code"})
     assert serial(ONE) == summary
     assert serial.tasks[0].trained
     (folder / "weights.safetensors").write_bytes(b"cut short")
     assert serial(ONE) == summary
     assert not serial.tasks[0].trained
+
+
+def test_an_outside_model_is_swept_and_an_edit_to_its_package_makes_another_job(outside, serial):
+    text = "studies: {s: {model: mine, splits: [a], vary: {network.shift: [0, 1000]}}}"
+    summary = serial(text, outside)
+    assert summary[1]["rows"]["mine"]["test"]["a"]["ade"]["mean"] == pytest.approx(1000 * 2**0.5, abs=5)
+    (job_folder("tiny", key_of(summary)) / "scores/scores.json").unlink()
+    assert serial(text, outside) == summary
+    assert [bool(task.trained) for task in serial.tasks] == [True]
+    Path("sweeplab/offsets.py").write_text("OFFSET = 1.0")
+    assert key_of(read_summary(Path("grid.yaml"), outside)) != key_of(summary)
 
 
 def test_a_failing_store_loses_no_result_and_is_filled_in_later(serial, monkeypatch, capsys):

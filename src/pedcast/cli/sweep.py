@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from pedcast.cli.common import PARAMS, AsJson, ParamsFile, say
-from pedcast.errors import UserError
+from pedcast.errors import UserError, option
 
 app = Typer()
 
@@ -27,13 +27,15 @@ def sweep(
     from pedcast.sweep.cluster import check_cluster, run_on_ray
     from pedcast.sweep.local import cores, run_locally
     from pedcast.sweep.run import run_sweep
-    from pedcast.sweep.summary import as_text, tables
+    from pedcast.sweep.summary import tables, to_json
     from pedcast.utils.files import write_text
 
     runner = partial(run_locally, workers=workers or cores())
     if ray is not None:
         if workers:
-            raise UserError("--workers counts local processes, and Ray uses all the cluster's cores. Give only one.")
+            raise UserError(
+                f"{option('workers')} counts local processes, and Ray uses the whole cluster. Give only one."
+            )
         check_cluster(ray, gpu_share)
         runner = partial(run_on_ray, address=ray, gpu_share=gpu_share)
     try:
@@ -41,8 +43,8 @@ def sweep(
     except KeyboardInterrupt:
         say("Stopped. The finished jobs are kept: run the same command to go on.")
         raise Exit(130) from None
-    print(as_text(summary).rstrip() if as_json else tables(summary))
+    print(to_json(summary).rstrip() if as_json else tables(summary))
     if output:
-        write_text(output, as_text(summary))
+        write_text(output, to_json(summary))
     if failures:
         raise UserError("\n".join(["These jobs failed. The rest are kept, so a rerun tries only these.", *failures]))

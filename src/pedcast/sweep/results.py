@@ -1,4 +1,4 @@
-"""Finished jobs on disk: a folder for each key, which is whole or absent."""
+"""Finished jobs on disk: a folder for each job's key, written atomically."""
 
 import tempfile
 from contextlib import suppress
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pedcast.errors import UserError
-from pedcast.evaluation import metrics
 from pedcast.models.folder import SCORES, scores_are_current
-from pedcast.sweep.work import Outcome, write_files
-from pedcast.utils.files import SCRATCH, digest, read_json, write_json
+from pedcast.sweep.task import TaskResult, write_files
+from pedcast.utils.code_hash import code_hashes
+from pedcast.utils.files import SCRATCH, read_json, short_hash, write_json
 from pedcast.utils.project import Layout, root
 
-SCORED = "scores"  # a folder of its own inside the model's, since MLflow takes a copy of it whole
+SCORES_FOLDER = "scores"  # inside the model's folder; MLflow logs all that is in it
 
 
 def job_folder(dataset: str, key: str) -> Path:
@@ -22,27 +22,29 @@ def job_folder(dataset: str, key: str) -> Path:
 
 
 def job_scores(dataset: str, key: str) -> dict[str, Any] | None:
-    """A job's scores file; None if it is unfinished or damaged, or if the metrics' code has changed since."""
-    folder = job_folder(dataset, key)
+    """A job's scores file; None if it is unfinished or damaged, or if the code that scored it has changed since."""
+    folder, code = job_folder(dataset, key), _scoring_code()
     with suppress(UserError, ValueError, KeyError):
-        if scores_are_current(folder, folder / SCORED):
-            scores = read_json(folder / SCORED / SCORES)
-            return scores if scores["metrics"] == _metrics_code() else None
+        if scores_are_current(folder, folder / SCORES_FOLDER):
+            scores = read_json(folder / SCORES_FOLDER / SCORES)
+            return scores if scores["code"] == code else None
     return None
 
 
-def save(dataset: str, outcome: Outcome) -> None:
-    folder = job_folder(dataset, outcome.key)
+def save(dataset: str, result: TaskResult) -> None:
+    """Write a job's model and scores, in place of any that were there."""
+    folder = job_folder(dataset, result.key)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder.parent) as scratch:
         new = Path(scratch, "new")
-        write_json(new / SCORED / SCORES, {"metrics": _metrics_code()} | outcome.scores)
-        write_files(new, outcome.files)
+        write_json(new / SCORES_FOLDER / SCORES, {"code": _scoring_code()} | result.scores)
+        write_files(new, result.files)
         with suppress(FileNotFoundError):
             folder.rename(Path(scratch, "old"))
         new.rename(folder)
 
 
 @cache
-def _metrics_code() -> str:
-    return digest(Path(metrics.__file__))[:16]
+def _scoring_code() -> str:
+    """One hash of all the code that a worker imports, as it was when the sweep began."""
+    return short_hash(code_hashes(TaskResult.__module__))

@@ -9,12 +9,12 @@ from typing import Any
 
 from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.evaluation.metrics import ERRORS
-from pedcast.sweep.grid import Variant, spelt
+from pedcast.sweep.grid import Variant, format_value
 from pedcast.sweep.results import job_scores
 from pedcast.utils.markdown import markdown
 
 Summary = list[dict[str, Any]]  # docs/sweeps.md describes it
-KEPT = (
+METRICS = (
     *ERRORS,
     *("min_ade_stepwise", "min_fde_stepwise", "joint_ade", "joint_fde", "min_ade_px", "min_fde_px"),
     *("collision_rate", "miss_rate", "coverage_50", "coverage_90", "parameters"),
@@ -22,6 +22,7 @@ KEPT = (
 
 
 def summarise(variants: Sequence[Variant], keys: Sequence[Sequence[str]]) -> Summary:
+    """An entry for each variant, from the stored scores of its jobs, whose keys are in `keys`."""
     return [
         {"study": variant.study, "model": variant.model, "settings": variant.settings}
         | {"jobs": [{"split": j.split, "seed": j.seed, "key": key} for j, key in zip(variant.jobs, own, strict=True)]}
@@ -30,7 +31,7 @@ def summarise(variants: Sequence[Variant], keys: Sequence[Sequence[str]]) -> Sum
     ]
 
 
-def as_text(summary: Summary) -> str:
+def to_json(summary: Summary) -> str:
     """JSON with a line for each metric, so that it is small and its diffs can be read."""
     spread = r'\{\n\s*"mean":[^{}]*\}'
     return re.sub(spread, lambda found: "".join(found[0].split()), json.dumps(summary, indent=1)) + "\n"
@@ -41,7 +42,7 @@ def tables(summary: Summary) -> str:
     sections = []
     for study, entries in groupby(summary, key=lambda entry: entry["study"]):
         lines = [
-            {name: spelt(value) for name, value in entry["settings"].items()} | {"model": row} | _cells(parts)
+            {name: format_value(value) for name, value in entry["settings"].items()} | {"model": row} | _cells(parts)
             for entry in entries
             for row, parts in (entry["rows"] or {entry["model"]: {}}).items()
         ]
@@ -61,13 +62,17 @@ def _rows(variant: Variant, keys: Sequence[str]) -> dict[str, Any]:
         boards = [leaderboard(evaluated, part) for evaluated in by_seed.values()]
         for row, splits in boards[0].items():
             rows.setdefault(row, {})[part] = {
-                split: {name: _spread([board[row][split][name] for board in boards]) for name in KEPT if name in scores}
+                split: {
+                    name: _mean_and_std([board[row][split][name] for board in boards])
+                    for name in METRICS
+                    if name in scores
+                }
                 for split, scores in splits.items()
             }
     return rows
 
 
-def _spread(values: list[float]) -> dict[str, Any]:
+def _mean_and_std(values: list[float]) -> dict[str, Any]:
     std = round(stdev(values), 5) if len(values) > 1 else None
     return {"mean": round(fmean(values), 5), "std": std, "values": values}
 

@@ -1,8 +1,8 @@
-"""The one job function: train and score. It reads no file of the project, so it runs the same on any machine."""
+"""What a worker does for one job: train and score. It reads no project file, so it runs the same on any machine."""
 
 import io
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -14,47 +14,54 @@ import torch
 from pedcast.errors import UserError
 from pedcast.evaluation.metrics import Scoring, score_rows
 from pedcast.models.folder import VALIDATION, fingerprint
-from pedcast.models.saved import load_model
+from pedcast.models.saved import SavedModel, load_model
+from pedcast.models.trust import trusting_code
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import Recording, split_in_time
-from pedcast.scenes.windows import Need, add_graphs, drop_context, join_windows
+from pedcast.scenes.windows import add_graphs, drop_context, join_windows
 from pedcast.training.job import Job, run_job
 
-Files = dict[str, bytes]  # a model's folder
+ModelFiles = dict[str, bytes]  # a model's folder: each file's name and content
 
 
 @dataclass(frozen=True)
 class Task:
+    """A job, with all that a worker must know to run it."""
+
     key: str
     job: Job
     trained_on: Sequence[str]
     tested_on: Sequence[str]
     device: str
     scoring: Mapping[str, Scoring]  # by part
-    trained: Files = field(default_factory=dict)  # the finished model, if it only needs scoring
+    trained: ModelFiles = field(default_factory=dict)  # the finished model, if it only needs scoring
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TaskResult:
+    """A job's model and scores, or its error."""
+
     key: str
-    files: Files = field(default_factory=dict)
+    files: ModelFiles = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class SharedData:
     """The recordings that a worker keeps for all its jobs, without edges, which depend on a job's `vision`."""
 
     recordings: Mapping[str, Recording]
 
-    def take(self, names: Sequence[str], needs: Collection[Need], vision: OVDConfig) -> list[Recording]:
-        found = [_with_edges(self, name, vision) if "edges" in needs else self.recordings[name] for name in names]
-        return [replace(one, windows=drop_context(one.windows, needs)) for one in found]
+    def take(self, names: Sequence[str], job: Job) -> list[Recording]:
+        """These recordings with the graphs that the job's model needs, and with its number of paths."""
+        needs = job.model_class.needs
+        found = [_with_edges(self, name, job.vision) if "edges" in needs else self.recordings[name] for name in names]
+        return [replace(one, windows=replace(drop_context(one.windows, needs), protocol=job.protocol)) for one in found]
 
 
-def work(task: Task, data: Data, checkpoints: Path | None = None) -> Outcome:
-    """A job's model and scores, or why it failed."""
+def run_task(task: Task, data: SharedData, checkpoints: Path | None = None) -> TaskResult:
+    """Train and score one job on one thread. An exception becomes the result's error."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # sums then run in one order, however many workers there are
     try:
@@ -62,41 +69,47 @@ def work(task: Task, data: Data, checkpoints: Path | None = None) -> Outcome:
         with tempfile.TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
             return _train_and_score(task, data, Path(scratch), checkpoints)
     except Exception as error:
-        return Outcome(task.key, error=str(error) if isinstance(error, UserError) else repr(error))
+        return TaskResult(task.key, error=str(error) if isinstance(error, UserError) else repr(error))
     finally:
         torch.set_num_threads(threads)
 
 
-def read_files(folder: Path) -> Files:
+def load_job_model(job: Job, folder: Path) -> SavedModel:
+    """The model that `job` trained. Naming an outside class in the parameters allows its code to run."""
+    with trusting_code(bool(job.outside_class)):
+        return load_model(folder)
+
+
+def read_files(folder: Path) -> ModelFiles:
     """A model's folder without its validation windows, which are most of its size."""
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file() and path.name != VALIDATION}
 
 
-def write_files(folder: Path, files: Files) -> None:
+def write_files(folder: Path, files: ModelFiles) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
 
-def _train_and_score(task: Task, data: Data, folder: Path, checkpoints: Path | None) -> Outcome:
-    job, needs = task.job, task.job.model_class.needs
-    split = split_in_time(data.take(task.trained_on, needs, job.vision))
+def _train_and_score(task: Task, data: SharedData, folder: Path, checkpoints: Path | None) -> TaskResult:
+    job = task.job
+    split = split_in_time(data.take(task.trained_on, job))
     if task.trained:
         write_files(folder, task.trained)
     else:
         run_job(job, split, folder, task.device, checkpoints)
-    model, parts = load_model(folder).model, {"validation": split.validation}
+    model, parts = load_job_model(job, folder).model, {"validation": split.validation}
     if task.tested_on:
-        parts["test"] = join_windows([one.windows for one in data.take(task.tested_on, needs, job.vision)])
+        parts["test"] = join_windows([one.windows for one in data.take(task.tested_on, job)])
     size = {"parameters": model.size}
     scores = {
         part: {row: values | size for row, values in score_rows(job.model, model, windows, task.scoring[part]).items()}
         for part, windows in parts.items()
     }
-    return Outcome(task.key, read_files(folder), {"model": fingerprint(folder)} | scores)
+    return TaskResult(task.key, read_files(folder), {"model": fingerprint(folder)} | scores)
 
 
 @lru_cache(maxsize=32)
-def _with_edges(data: Data, name: str, vision: OVDConfig) -> Recording:
+def _with_edges(data: SharedData, name: str, vision: OVDConfig) -> Recording:
     recording = data.recordings[name]
     windows = replace(
         recording.windows, batch=add_graphs(recording.windows.batch, ["edges"], vision, recording.windows.protocol)
