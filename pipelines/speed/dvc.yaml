@@ -1,4 +1,4 @@
-# Run it on an otherwise idle machine. It makes its own inputs, in a temporary folder.
+# Run it on an otherwise idle Linux or macOS machine. It makes its own inputs, in a temporary folder.
 stages:
   code:
     wdir: ../..

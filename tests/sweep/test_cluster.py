@@ -61,7 +61,7 @@ def test_two_ray_nodes_match_a_serial_run_though_a_worker_is_killed(serial, outs
     # The driver runs a copy of the source that the nodes do not have, and that notes where it is imported from.
     source = shutil.copytree(Path(pedcast.__file__).parent, tmp_path / "source/pedcast")
     shutil.move("sweeplab", source.parent)
-    with (source / "sweep/task.py").open("a") as file:
+    with (source / "sweep/__init__.py").open("a") as file:
         file.write(f"with open({str(tmp_path / 'imports')!r}, 'a') as file: print(__file__, file=file)\n")
     sweep = [sys.executable, "-m", "pedcast", "sweep", "grid.yaml", "--output", "results.json"]
     with tempfile.TemporaryDirectory() as short:  # the paths of Ray's sockets must fit in 107 bytes

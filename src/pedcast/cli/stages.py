@@ -100,7 +100,7 @@ def report(
 
 @app.command()
 def register(params: ParamsFile = PARAMS) -> None:
-    """Stage: bring MLflow in line with the disk."""
+    """Stage: log the trained models and their scores to MLflow, and register them."""
     from pedcast.pipeline import register as stage
 
     say(stage.register(_load(params)))

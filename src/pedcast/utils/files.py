@@ -1,4 +1,4 @@
-"""Writing files whole, and naming them by their content."""
+"""Atomic writes, JSON files and content hashes."""
 
 import hashlib
 import json
@@ -62,14 +62,16 @@ def read_json(path: Path) -> Any:
 
 
 def damaged(path: Path, error: Exception) -> UserError:
+    """The error for a stage's output that cannot be read."""
     return UserError(f"{path} is missing or damaged ({error}). Restore it, or make it again: dvc repro.")
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:
+    """The hash of a file's bytes, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def short_hash(value: Any) -> str:
-    """A name for anything that JSON can hold."""
+    """Sixteen hex digits that identify any value that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

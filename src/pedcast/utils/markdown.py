@@ -13,7 +13,7 @@ def markdown(rows: Sequence[Mapping[str, Any]], digits: int = 3) -> str:
 
 
 def pair(scores: Mapping[str, float], first: str, second: str, digits: int = 3) -> str:
-    """Two figures the way that the field writes ADE and FDE."""
+    """Two scores as "0.174 / 0.291", the usual way to write ADE and FDE."""
     return f"{scores[first]:.{digits}f} / {scores[second]:.{digits}f}" if first in scores else ""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def root() -> Path:
-    """The real project's folder, also from a temporary copy that DVC runs an experiment in; outside one, here."""
+    """The project's folder, even from DVC's temporary copy for an experiment. Outside a project, the current one."""
     if "DVC_ROOT" in os.environ:
         return Path(os.environ["DVC_ROOT"]).resolve()
     here = Path.cwd()
@@ -19,13 +19,15 @@ def checkpoints() -> Path:
 
 @dataclass(frozen=True)
 class Layout:
+    """The folders under data/ for one dataset."""
+
     dataset: str
-    results: str | None = None  # names the folders from training on, where they are not to be the dataset's own
+    results: str | None = None  # if given, it names the folders of code, models, scores and reports
 
     def folder(self, kind: str) -> Path:
         """This dataset's folder of raw, own, originals, tracks, graphs, code, models, scores or reports."""
-        apart = kind in ("code", "models", "scores", "reports")
-        return Path("data", kind, self.results if self.results and apart else self.dataset)
+        is_result = kind in ("code", "models", "scores", "reports")
+        return Path("data", kind, self.results if self.results and is_result else self.dataset)
 
     def recording(self, name: str) -> Path:
         return self.folder("graphs") / f"{name}.safetensors"
