@@ -40,7 +40,7 @@ class Feed:
         if every is not None and not (isinstance(every, Real) and every >= 0):
             raise UserError(f"{option('every')} is seconds between forecasts and must be zero or more, not {every}.")
         self.stream, self.every = stream, stream.protocol.step if every is None else every
-        self.parser = RecordParser(stream.transform.unit, stream.kinds, fps, columns)
+        self.parser = RecordParser(stream.transform, stream.kinds, fps, columns)
         self._held: dict[str, Detection] = {}  # lone detections that share a time, on their way to the stream
         self._held_time, self._held_where = math.nan, ""
         self._frame_start, self._frame_ids = -math.inf, set[str]()

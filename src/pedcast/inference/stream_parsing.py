@@ -6,11 +6,13 @@ from typing import Any
 import pandas as pd
 
 from pedcast.data.clock import TICKS, Clock, role_by_size
+from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.io.column_checks import check_one_recording, check_y_is_not_height
 from pedcast.data.io.column_names import meaning
 from pedcast.data.io.column_roles import TIMES, Columns, find_columns
 from pedcast.data.io.formats.table import find_classes
 from pedcast.data.io.raw_table import RawTable, from_frame
+from pedcast.data.io.raw_tracks import ReadOptions
 from pedcast.data.io.source import Source
 from pedcast.data.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_PEOPLE, MAX_TIME
 from pedcast.data.timestamps import is_stamped, stamps
@@ -52,10 +54,11 @@ class Layout:
 
 
 class RecordParser:
-    """Parses one stream's records. The first sets the clock. `unit` is that of the stream's positions."""
+    """Parses one stream's records. The first sets the clock. The arguments are the reading options."""
 
-    def __init__(self, unit: str, kinds: StreamKinds, fps: float | None, columns: str | None) -> None:
-        self.unit, self.kinds, self.fps = unit, kinds, fps
+    def __init__(self, transform: GroundTransform, kinds: StreamKinds, fps: float | None, columns: str | None) -> None:
+        self.unit, self.kinds, self.fps = transform.unit, kinds, fps
+        self.stated = transform if transform.stated else None
         self.clock: Clock | None = None
         named = [item.strip().partition("=") for item in columns.split(",")] if columns else []
         if not all(equals for _, equals, _ in named):
@@ -139,7 +142,7 @@ class RecordParser:
         raw = from_frame(SOURCE, pd.DataFrame(rows))
         # A key to ignore need not be in every detection.
         named = [f"{role}={key}" for role, key in self._named if role.strip() != "_" or key in raw.names]
-        return raw, find_columns(raw, ",".join([*named, "time=time"]), prefer_frames=False)
+        return raw, find_columns(raw, ReadOptions(transform=self.stated, columns=",".join([*named, "time=time"])))
 
     def _layout(self, item: dict[str, Any]) -> Layout | str:
         try:
