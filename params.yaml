@@ -64,6 +64,7 @@ models:
       blocks: 2
       unit_floor: 0.07
       clearance: 0.3
+      scene_clearance: 0.24
       tempering: 0.3
     training:
       epochs: 16

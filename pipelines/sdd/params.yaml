@@ -12,6 +12,7 @@ models: # the others keep the main settings. On validation, this did better with
       blocks: 2
       unit_floor: 0.07
       clearance: 0.3
+      scene_clearance: 0.24
       tempering: 0.3
       best_weight: 0.2
     training:

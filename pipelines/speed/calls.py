@@ -43,7 +43,7 @@ def timed(call: Callable[[], object], budget: float = 1.5) -> float:
 def forecast(people: int, memory: int = 0) -> Result:
     forecaster, history = pedcast.Forecaster.load(), histories(people)
     site = pedcast.site_memory(pedcast.read_tracks(recording(people, memory, seed=1))) if memory else None
-    return {"seconds": timed(lambda: forecaster.predict(history, site))}
+    return {"seconds": timed(lambda: forecaster.predict(history, site).paths)}
 
 
 def export(path: str) -> Result:

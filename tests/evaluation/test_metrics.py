@@ -1,18 +1,21 @@
 """Each metric on a case worked out by hand."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 import torch
 from helpers import batch_of, walkers
 
+from pedcast import read_walls
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.leaderboard import leaderboard
 from pedcast.evaluation.metrics import average, both_rules, collides, person_metrics
 from pedcast.models.base import Prediction, best_of_k
 from pedcast.protocol import Protocol
-from pedcast.scenes.windows import Windows
+from pedcast.scenes.windows import Windows, with_walls
 
 
 def aside(*errors):
@@ -33,6 +36,7 @@ def test_every_metric_on_two_people():
     windows = Windows(
         batch_of(walkers((0, 0, 0, 0), (0, 1, 0, 0))), torch.zeros(2, 12, 2), zeros, zeros, zeros, Protocol()
     )
+    windows = with_walls(windows, read_walls(shapely.box(-1, -1, 1, 1.5)))  # only the second one's two paths pass it
     radii = {50: torch.full((12,), 0.7), 90: torch.full((12,), 2.1)}
     measured = person_metrics(Prediction(paths, zeros, best, spread), windows, radii)
     scores = average({name: value.double() for name, value in measured.items()} | {"num_scored": zeros + 2})
@@ -41,8 +45,22 @@ def test_every_metric_on_two_people():
         "joint_ade": 0.8, "joint_fde": 0.8, "miss_rate": 0.5, "collision_rate": 1, "collision_rate_truth": 0,
         "coverage_50": (3 / 12 + 1) / 2, "coverage_50_final": 0.5, "coverage_90": (10 / 12 + 1) / 2,
         "area_50": math.pi * 1.4 * 0.35, "area_90_final": math.pi * 4.2 * 1.05, "error_step_05": 0.4,
+        "wall_crossing_rate": 2 / 6, "wall_crossing_rate_truth": 0, "joint_collision_rate": 0,
     }  # fmt: skip
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+def test_joint_collisions_count_within_each_scene_and_windows_weigh_equally():
+    # Two of the first window's three people meet in one scene of two. Paths of different scenes meet too.
+    paths = torch.cat([aside(0.45, 0), aside(-0.45, 1), aside(0, -2), aside(0, 0)])
+    paths[2, 1] = torch.tensor([0, -2.45])
+    batch = batch_of(walkers((0, 0, 0, 0), (0, 1, 0, 0), (0, 2, 0, 0), (0, 0, 0, 0)))
+    batch, zeros = replace(batch, window=torch.tensor([0, 0, 0, 1])), torch.zeros(4)
+    windows = Windows(batch, torch.zeros(4, 12, 2), zeros, zeros, zeros, Protocol())
+    measured = person_metrics(Prediction.from_samples(paths, paths[:, 0]), windows, {})
+    scores = average({name: x.double() for name, x in measured.items()} | {"num_scored": torch.tensor([3.0, 3, 3, 1])})
+    assert scores["joint_collision_rate"] == pytest.approx((2 / 3 / 2 + 0) / 2)
+    assert "wall_crossing_rate" not in scores
 
 
 def test_windows_weigh_equally_in_the_joint_error_and_people_in_the_others():

@@ -4,13 +4,14 @@ Here and in the modules that use walls, a point is the complex number x + iy, wh
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-MOST_CELLS = 2**20  # in a search grid; a larger site gets larger cells
+PIECE = 3.0  # metres of a segment, at most, that open together as an exit
+MOST_CELLS = 2**18  # in a search grid; a larger site gets larger cells
 MOST_PIECES = 2**15  # cell widths of wall in a search grid, likewise
 
 
@@ -39,6 +40,8 @@ class Walls:
     Args:
         segments: (S, 2, 2) the start and the end of each edge in metres, with the walkable side on its left. Together
             they form closed outlines.
+        open_from: For each piece of the segments, up to 3 m long, the time in seconds from which tracks have shown it
+            to be an exit, or infinity. Paths may leave through an exit. None if there are no exits.
 
     Example:
         >>> import shapely
@@ -49,7 +52,7 @@ class Walls:
     """
 
     segments: np.ndarray = field(repr=False)
-    _grids: dict[float, "_Grid"] = field(default_factory=dict, init=False, repr=False)
+    open_from: np.ndarray | None = field(default=None, repr=False)
 
     @cached_property
     def start(self) -> np.ndarray:
@@ -65,6 +68,46 @@ class Walls:
     def direction(self) -> np.ndarray:
         """(S,) a unit vector along each segment, as x + iy."""
         return (as_complex(self.segments[:, 1]) - self.start) / self.length
+
+    @cached_property
+    def cornered(self) -> np.ndarray:
+        """(S, 2) True where a segment's start, or its end, is an inside corner of 45° or more."""
+        order = self.start.argsort()
+        following = order[self.start[order].searchsorted(as_complex(self.segments[:, 1])).clip(max=len(order) - 1)]
+        corners = np.zeros((len(order), 2), bool)
+        corners[following, 0] = corners[:, 1] = np.angle(self.direction[following] / self.direction) >= math.pi / 4
+        return corners
+
+    @cached_property
+    def enclosed(self) -> bool:
+        """True if the outlines bound the walkable area, and False if they are obstacles in open ground."""
+        return bool((((self.start - self.start[0]).conj() * self.direction).imag * self.length).sum() > 0)
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """(S,) the number of equal pieces in each segment."""
+        return np.ceil(self.length / PIECE).clip(max=100).astype(int)
+
+    @cached_property
+    def _grids(self) -> dict[float, "_Grid"]:
+        return {}
+
+    def piece(self, segment: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """The number of the piece that lies some metres along each segment."""
+        count = self.pieces[segment]
+        return (
+            self.pieces.cumsum()[segment]
+            - count
+            + (along / self.length[segment] * count).astype(int).clip(0, count - 1)
+        )
+
+    def known_at(self, time: float) -> "Walls":
+        """The walls with only the exits that were known at a time in seconds."""
+        if self.open_from is None or not (np.isfinite(self.open_from) & (self.open_from >= time)).any():
+            return self
+        earlier = replace(self, open_from=np.where(self.open_from < time, self.open_from, np.inf))
+        vars(earlier)["_grids"] = self._grids  # they are slow to build, and the segments are the same
+        return earlier
 
     def local(self, points: np.ndarray, segment: np.ndarray) -> np.ndarray:
         """Complex points in their segments' frames: metres along it, plus i times metres to its walkable side."""
@@ -83,9 +126,8 @@ class Walls:
         """Mask (N,) of the points (N, 2), in metres, that lie in the walkable area."""
         start, end = self.start - self.start[0], as_complex(self.segments[:, 1]) - self.start[0]
         # The outlines wind once round an enclosed area, or once backwards round each obstacle in open ground.
-        enclosed = (start.conj() * end).imag.sum() > 0
         turns = [np.angle((end - at) * (start - at).conj()).sum() for at in as_complex(xy) - self.start[0]]
-        return np.round(np.array(turns) / math.tau) == enclosed
+        return np.round(np.array(turns) / math.tau) == self.enclosed
 
 
 class _Grid:
@@ -98,29 +140,30 @@ class _Grid:
         rings = math.ceil(reach / self.cell) + 1
         border = rings + 1  # the outermost cells stay empty, and stand for everywhere beyond
         self.origin = complex(*(low - (border + 0.5) * self.cell))
-        self.columns, self.rows = (span // self.cell).astype(int) + 2 * border + 3
+        self.side = int(span.max() // self.cell) + 2 * border + 3
 
         pieces = np.ceil(walls.length / self.cell).astype(int)
         segment, piece = expand(0 * pieces, pieces)
         along = (piece + 0.5) * (walls.length / pieces)[segment]
         offsets = np.arange(-rings, rings + 1)
-        block = (offsets[:, None] * self.rows + offsets).ravel()
+        block = (offsets[:, None] * self.side + offsets).ravel()
         cells = self._cells(walls.start[segment] + along * walls.direction[segment])[:, None] + block
         cell, segment = np.divmod(np.unique(cells * len(pieces) + segment[:, None]), len(pieces))
         centre = walls.local(
-            self.origin + (cell // self.rows + 1j * (cell % self.rows) + 0.5 + 0.5j) * self.cell, segment
+            self.origin + (cell // self.side + 1j * (cell % self.side) + 0.5 + 0.5j) * self.cell, segment
         )
         close = np.abs(centre - centre.real.clip(0, walls.length[segment])) <= reach + self.cell * math.sqrt(0.5)
-        self.segment, self.count = segment[close], np.bincount(cell[close], minlength=self.columns * self.rows)
-        self.first = self.count.cumsum() - self.count
+        self.segment, self.count = segment[close], np.bincount(cell[close], minlength=self.side**2)
+        self.first, self.occupied = self.count.cumsum() - self.count, self.count > 0
 
     def _cells(self, points: np.ndarray) -> np.ndarray:
-        at = (points - self.origin) * (1 / self.cell)
+        at = (points - self.origin).view(np.float64) * (1 / self.cell)
         # fmax and fmin also send NaN to an empty cell.
-        column, row = np.fmin(np.fmax(at.real, 0), self.columns - 1), np.fmin(np.fmax(at.imag, 0), self.rows - 1)
-        return column.astype(np.intp) * self.rows + row.astype(np.intp)
+        whole = np.fmin(np.fmax(at, 0, out=at), self.side - 1, out=at).astype(np.intp)
+        return whole[::2] * self.side + whole[1::2]
 
     def search(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cell = self._cells(points)
-        row, entry = expand(self.first[cell], self.count[cell])
-        return row, self.segment[entry]
+        rows = self.occupied[cell].nonzero()[0]
+        row, entry = expand(self.first[cell[rows]], self.count[cell[rows]])
+        return rows[row], self.segment[entry]

@@ -10,6 +10,7 @@ import shapely
 
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.limits import MAX_COORDINATE
+from pedcast.data.wall_exits import with_exits
 from pedcast.data.walls import Walls, as_complex
 from pedcast.errors import UserError
 
@@ -71,7 +72,11 @@ def attach_walls(tracks: "Tracks", source: WallsLike) -> "Tracks":
         return tracks
     walls = read_walls(source, tracks.transform)
     notes = check_fit(walls, tracks.table[["x", "y"]].to_numpy())
-    return replace(tracks, walls=walls, notes=(*tracks.notes, f"walls with {len(walls.segments):,} edges", *notes))
+    walls, said = with_exits(walls, tracks.samples()), f"walls with {len(walls.segments):,} edges"
+    if walls.open_from is not None:
+        metres = (walls.length / walls.pieces).repeat(walls.pieces)[np.isfinite(walls.open_from)].sum()
+        said += f", of which {metres:.0f} m become exits, since people leave the view there"
+    return replace(tracks, walls=walls, notes=(*tracks.notes, said, *notes))
 
 
 def check_fit(walls: Walls, xy: np.ndarray) -> list[str]:

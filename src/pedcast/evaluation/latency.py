@@ -33,7 +33,7 @@ def latency_ms(forecaster: Forecaster, with_site: bool) -> float:
     try:
         for _ in range(REPEATS):
             started = time.perf_counter()
-            forecaster.predict(history, site=site if with_site else None)
+            _ = forecaster.predict(history, site=site if with_site else None).paths
             times.append(time.perf_counter() - started)
     finally:
         torch.set_num_threads(threads)

@@ -30,7 +30,8 @@ def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
         for row, values in scores.get(part, {}).items():
             board.setdefault(row, {})[split] = values
     for splits in board.values():
-        columns = {name: [values[name] for values in splits.values()] for name in next(iter(splits.values()))}
+        names = dict.fromkeys(name for values in splits.values() for name in values)  # not every split has walls
+        columns = {name: [values[name] for values in splits.values() if name in values] for name in names}
         splits["average"] = {name: _combine(name, column) for name, column in columns.items()}
     return {row: {split: _rounded(values) for split, values in splits.items()} for row, splits in board.items()}
 
@@ -64,6 +65,9 @@ def page(title: str, board: Board, validation: Board, rule: str, protocol: Proto
 def _qualities(scores: Mapping[str, float]) -> dict[str, Any]:
     row = {"missed": f"{scores['miss_rate']:.1%}"}
     row["collide (truth)"] = f"{scores['collision_rate']:.1%} ({scores['collision_rate_truth']:.1%})"
+    row["collide in a scene"] = f"{scores['joint_collision_rate']:.2%}"
+    if "wall_crossing_rate" in scores:
+        row["cross a wall (truth)"] = f"{scores['wall_crossing_rate']:.2%} ({scores['wall_crossing_rate_truth']:.2%})"
     for level in (50, 90):
         for suffix, when in (("", ""), ("_final", ", last step")):
             covered, area = scores[f"coverage_{level}{suffix}"], scores[f"area_{level}{suffix}"]

@@ -5,14 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.wall_crossings import first_crossings
 from pedcast.errors import UserError
 from pedcast.models.base import Model, Prediction, best_of_k, distances, radius_at
-from pedcast.models.separation import closest_approach
+from pedcast.models.postprocessing import points
 from pedcast.scenes.batch import Batch
-from pedcast.scenes.neighbours import pairs_within
+from pedcast.scenes.close_passes import close_passes
 from pedcast.scenes.windows import Rule, Windows, drop_context
 
 COLLISION = 0.2  # metres between two people
@@ -20,7 +22,7 @@ MISS = 0.5  # metres of min_fde
 REGIONS = (50, 90)
 LABELS = ("time", "recording", "person", "num_scored")
 ERRORS = ("min_ade", "min_fde", "ade", "fde")
-PER_WINDOW = ("joint_ade", "joint_fde")
+PER_WINDOW = ("joint_ade", "joint_fde", "joint_collision_rate")
 
 Scores = dict[str, float]
 
@@ -32,14 +34,24 @@ class Scoring:
 
 
 def collides(paths: Tensor, window: Tensor) -> Tensor:
-    """Who of the paths (N, T, 2) passes within COLLISION of another in their window, between steps too."""
-    moves = paths.diff(dim=1)
-    # Two people can touch only if their mid-steps are within this.
-    reach = COLLISION + float(moves.norm(dim=-1).max())
-    step, row, other = pairs_within(paths[:, :-1] + moves / 2, window, reach)
-    gap = closest_approach((paths[row, step] - paths[other, step]).T, (moves[row, step] - moves[other, step]).T)
-    hit = gap.norm(dim=0) < COLLISION
-    return torch.cat([row[hit], other[hit]]).bincount(minlength=len(paths)) > 0
+    """Who of the paths (N, T, 2) passes within COLLISION of another in their window, between steps too.
+
+    For paths (N, K, T, 2), each k is a scene of its own, and the mask is (N, K).
+    """
+    scenes = points(paths).reshape(len(paths), -1, paths.shape[-2])
+    position = scenes[:, 0, 0]
+    own = (scenes - position[:, None, None]).transpose(2, 0, 1).astype(np.complex64, order="C")
+    _, *pairs = close_passes(own, position, window.unique_consecutive(return_inverse=True)[1].numpy(), COLLISION)
+    return torch.from_numpy(np.bincount(np.concatenate(pairs), minlength=own[0].size) > 0).view(paths.shape[:-2])
+
+
+def wall_crossing_share(paths: Tensor, batch: Batch) -> Tensor:
+    """The share (N,) of each person's paths (N, K, T, 2) that cross a wall; NaN at a site without walls."""
+    if batch.walls is None:
+        return torch.full((len(batch),), torch.nan)
+    whole = np.pad(points(paths), ((0, 0), (0, 0), (1, 0))) + points(batch.position)[:, None, None]
+    crossed = first_crossings(batch.walls, whole.reshape(-1, whole.shape[-1])).row
+    return torch.from_numpy(np.bincount(crossed // paths.shape[1], minlength=len(batch)) / paths.shape[1])
 
 
 def joint_error(error: Tensor, batch: Batch) -> Tensor:
@@ -62,7 +74,12 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
         "miss_rate": min_fde > MISS,
         "collision_rate": collides(position + prediction.best, window),
         "collision_rate_truth": collides(position + truth, window),
+        "joint_collision_rate": collides(position[:, None] + prediction.paths, window).float().mean(1),
     }
+    if windows.walls:
+        every_path = torch.cat([prediction.best[:, None], prediction.paths], dim=1)
+        values["wall_crossing_rate"] = wall_crossing_share(every_path, windows.batch)
+        values["wall_crossing_rate_truth"] = wall_crossing_share(truth[:, None], windows.batch)
     reach, area = prediction.mahalanobis(truth), math.pi * prediction.determinant().sqrt()
     for percent, radius in radii.items():
         for name, by_step in (("coverage", (reach <= radius).float()), ("area", area * radius**2)):
@@ -85,13 +102,16 @@ def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
 
 
 def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
-    """Means over people, under the standard window rule or over all windows. The joint errors always take all."""
+    """Means over people, under the standard window rule or over all windows. The joint metrics always take all."""
     kept = measured["num_scored"] >= (2 if standard else 1)
     weight = 1 / measured["num_scored"]
     scores: Scores = {"tracks": int(kept.sum()), "windows": round(weight[kept].sum().item())}
     for name, value in measured.items():
         if name in PER_WINDOW:
             scores[name] = ((value * weight).sum() / weight.sum()).item()
+        elif name.startswith("wall_"):
+            if (with_walls := value[kept & ~value.isnan()]).numel():
+                scores[name] = with_walls.mean().item()
         elif name not in LABELS:
             scores[name] = value[kept].mean().item()
     return scores

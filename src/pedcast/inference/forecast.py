@@ -1,15 +1,23 @@
 """A forecast as callers get it: NumPy arrays in their own coordinates."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Real
+from functools import cached_property, partial
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from pedcast.errors import UserError
-from pedcast.models.base import Prediction, radius_at
+from pedcast.data.walls import as_pairs
+from pedcast.errors import UserError, option
+from pedcast.inference.few_paths import covering_paths
+from pedcast.models.base import Model, Prediction, radius_at
+from pedcast.models.postprocessing import finish_paths, points
+from pedcast.scenes.batch import Batch
+
+PathMaker = Callable[[bool], np.ndarray]  # gives the paths (people, paths, horizon, 2), fitted into scenes or not
 
 
 @dataclass(frozen=True)
@@ -62,12 +70,12 @@ class Forecast:
     """Everyone's future, in metres in the coordinates that their history had.
 
     Args:
-        paths: (people, paths, horizon, 2) alternative futures, in no particular order.
-        probabilities: (people, paths) the chance that each is the closest to the truth.
+        probabilities: (people, paths) the chance that each of `paths` is the closest to the truth.
         best: (people, horizon, 2) the single forecast.
         spread: (people, horizon, 3) the xx, xy and yy that shape each region; see `region`.
         radii: (99, horizon) the regions' sizes at each percent, in units of the spread.
         in_view: (people, horizon) the chance of not having left the view; ones if the model does not estimate it.
+        make_paths: Gives `paths` and `independent_paths` on first use, which saves that work if nobody asks for them.
 
     Example:
         >>> import numpy as np
@@ -77,32 +85,89 @@ class Forecast:
         ([9.5, 0.0], (1, 12))
     """
 
-    paths: np.ndarray
     probabilities: np.ndarray
     best: np.ndarray
     spread: np.ndarray = field(repr=False)
     radii: Tensor = field(repr=False)
     in_view: np.ndarray = field(repr=False)
-    ARRAYS: ClassVar = ("paths", "probabilities", "best", "spread", "in_view")  # the fields with a row for each person
+    make_paths: PathMaker = field(repr=False)
+    ARRAYS: ClassVar = ("probabilities", "best", "spread", "in_view")  # the fields with a row for each person
 
     @staticmethod
-    def at(position: Tensor, prediction: Prediction, radii: Tensor) -> "Forecast":
-        """A prediction put back at the positions (people, 2) that it is measured from."""
-        # Complex numbers add as pairs, which is quicker than broadcasting over an axis of size two.
-        origin = position.numpy().view(np.complex128)
-        paths, best = (x.contiguous().numpy().view(np.complex64) for x in (prediction.paths, prediction.best))
-        paths, best = (paths + origin[:, None, None]).view(np.float64), (best + origin[:, None]).view(np.float64)
+    def of(model: Model, batch: Batch, prediction: Prediction) -> "Forecast":
+        """A prediction from the model's `predict_best`, put back at the batch's positions."""
+        batch = replace(batch, edges=None, context={})  # the paths need none of these, which are large
+        paths = prediction.paths, prediction.probabilities
+        make_paths = partial(_finished_paths, batch, *paths, model.scene_clearance, model.protocol.step)
+        best = _at_positions(prediction.best[:, None], batch)[:, 0]
         in_view = np.ones(best.shape[:2], np.float32) if prediction.in_view is None else prediction.in_view.numpy()
-        return Forecast(paths, prediction.probabilities.numpy(), best, prediction.spread.numpy(), radii, in_view)
+        probabilities, spread = prediction.probabilities.numpy(), prediction.spread.numpy()
+        return Forecast(probabilities, best, spread, model.radii, in_view, make_paths)
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":
         """One forecast of all the parts' people, in order."""
         joined: dict[str, Any] = {name: np.concatenate([vars(p)[name] for p in parts]) for name in Forecast.ARRAYS}
-        return replace(parts[0], **joined)
+        return replace(parts[0], **joined, make_paths=partial(_joined_paths, [part.make_paths for part in parts]))
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> "Forecast":
+        """The forecast of some of the people.
+
+        Args:
+            rows: Their rows, or a mask (people,).
+        """
+        taken: dict[str, Any] = {name: vars(self)[name][rows] for name in Forecast.ARRAYS}
+        return replace(self, **taken, make_paths=partial(_taken_paths, self.make_paths, rows))
 
     def __len__(self) -> int:
         return len(self.best)
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """(people, paths, horizon, 2) alternative futures, not in the order of their probabilities.
+
+        For a model with a `scene_clearance`, such as the shipped one, everyone's k-th paths keep clear of each other.
+        """
+        return self.make_paths(True)
+
+    @property
+    def scenes(self) -> np.ndarray:
+        """(paths, people, horizon, 2) the same paths by scene: `scenes[k]` is one future for everyone together."""
+        return self.paths.swapaxes(0, 1)
+
+    @cached_property
+    def independent_paths(self) -> np.ndarray:
+        """(people, paths, horizon, 2) `paths` before they were eased apart, in which a conflict still shows."""
+        return self.make_paths(False)
+
+    def few_paths(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The paths that best cover all of each person's, likeliest first.
+
+        Args:
+            count: How many, from 0 to all of them.
+
+        Returns:
+            The paths (people, count, horizon, 2) in metres, and their probabilities (people, count). Each has the
+            probability of all the paths that it is nearest to, so they sum to one.
+
+        Example:
+            >>> import numpy as np
+            >>> from pedcast import Forecaster
+            >>> paths, probabilities = Forecaster.load().predict([np.arange(8)[:, None] * [0.5, 0.0]]).few_paths(3)
+            >>> paths.shape, round(float(probabilities.sum()), 3)
+            ((1, 3, 12, 2), 1.0)
+        """
+        chosen, probabilities = self.few_path_numbers(count)
+        return self.paths[np.arange(len(self))[:, None], chosen], probabilities
+
+    def few_path_numbers(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `few_paths`, but with each path's number (people, count) in `paths`, which is its scene, in its place."""
+        total = self.probabilities.shape[1]
+        if not isinstance(count, Integral) or not 0 <= count <= total:
+            raise UserError(f"{option('paths')} must be from 0 to {total}, not {count}.")
+        if count == 0:
+            return np.empty((len(self), 0), int), self.probabilities[:, :0]
+        return covering_paths(self.paths, self.probabilities, count)
 
     def region(self, level: float = 0.9) -> Region:
         """The ellipse round the best path that holds the true position with this probability, at each step.
@@ -114,3 +179,22 @@ class Forecast:
             raise UserError(f"A region's level is a probability from 0.01 to 0.99, not {level!r}.")
         shape = self.spread * radius_at(self.radii, level).double().numpy()[:, None] ** 2
         return Region.from_shape(self.best, *np.moveaxis(shape, -1, 0))
+
+
+def _at_positions(paths: Tensor, batch: Batch) -> np.ndarray:
+    # Complex numbers add as pairs, which is quicker than broadcasting over an axis of size two.
+    return as_pairs(points(paths) + points(batch.position)[:, None, None])
+
+
+def _finished_paths(
+    batch: Batch, paths: Tensor, probabilities: Tensor, clearance: float, step: float, in_scenes: bool
+) -> np.ndarray:
+    return _at_positions(finish_paths(batch, paths, probabilities, clearance * in_scenes, step), batch)
+
+
+def _joined_paths(parts: list[PathMaker], in_scenes: bool) -> np.ndarray:
+    return np.concatenate([part(in_scenes) for part in parts])
+
+
+def _taken_paths(whole: PathMaker, rows: Sequence[int] | np.ndarray, in_scenes: bool) -> np.ndarray:
+    return whole(in_scenes)[rows]

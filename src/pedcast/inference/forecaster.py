@@ -14,6 +14,7 @@ from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError
 from pedcast.inference.forecast import Forecast
 from pedcast.models import MODELS
+from pedcast.models.base import Prediction
 from pedcast.models.folder import CONFIG, SHIPPED
 from pedcast.models.saved import SavedModel, load_model, untrained_model
 from pedcast.models.trust import trusting_code
@@ -115,9 +116,8 @@ class Forecaster:
     def forecast(self, batch: Batch, site: SiteMemory | None = None, time: torch.Tensor | None = None) -> Forecast:
         """Forecast a batch of windows, each with what the site's memory held at its `time`; by default all of it."""
         if not len(batch):
-            paths = np.empty((0, self.protocol.paths, self.protocol.horizon, 2))
-            spread = np.empty((0, self.protocol.horizon, 3))
-            return Forecast(paths, paths[..., 0, 0], paths[:, 0], spread, self.model.radii, spread[..., 0])
+            paths = torch.empty(0, self.protocol.paths, self.protocol.horizon, 2)
+            return Forecast.of(self.model, replace(batch, walls=None), Prediction.from_samples(paths, paths[:, 0]))
         if site is not None and self.uses_site:
             if (site.protocol.step, site.protocol.horizon) != (self.protocol.step, self.protocol.horizon):
                 raise UserError(
@@ -126,7 +126,7 @@ class Forecaster:
                 )
             self.model.check_crowd(batch)
             batch = add_site_memory(batch, site, time)
-        return Forecast.at(batch.position, self.model.predict(batch), self.model.radii)
+        return Forecast.of(self.model, batch, self.model.predict_best(batch))
 
 
 ModelRef = Forecaster | str | Path | None  # whatever `Forecaster.load` takes

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pedcast.data.limits import MAX_PEOPLE
 from pedcast.errors import UserError
 from pedcast.models.occlusion import widen
+from pedcast.models.postprocessing import finish_best, finish_paths, keep_out_of_walls
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -184,11 +185,30 @@ class Model(nn.Module):
         if len(batch) > self.most_people and (most := int(batch.sizes().max())) > self.most_people:
             raise UserError(f"{most:,} people are in view at once, and this model's limit is {self.most_people:,}.")
 
+    @property
+    def scene_clearance(self) -> float:
+        """Metres between two people's k-th paths: the `Network` setting of this name. 0 leaves them as they are."""
+        return getattr(self.network, "scene_clearance", 0.0)
+
     def predict(self, batch: Batch) -> Prediction:
-        """Check and prepare a batch, and forecast it without gradients. Unseen people's regions are widened."""
+        """`predict_best`, with the alternative paths also kept out of walls and fitted together into scenes."""
+        prediction = self.predict_best(batch)
+        paths = finish_paths(
+            batch, prediction.paths, prediction.probabilities, self.scene_clearance, self.protocol.step
+        )
+        stepwise = None if prediction.stepwise is None else keep_out_of_walls(batch, prediction.stepwise)
+        return replace(prediction, paths=paths, stepwise=stepwise)
+
+    def predict_best(self, batch: Batch) -> Prediction:
+        """Check and prepare a batch, and forecast it without gradients.
+
+        The best paths are kept out of walls and vehicles, and unseen people's regions are widened. The alternative
+        paths are as `forecast` gave them.
+        """
         self.check_crowd(batch)
         with torch.inference_mode():
             prediction = self.forecast(self.prepare(batch))
+            prediction = replace(prediction, best=finish_best(batch, prediction.best, self.protocol.step))
             if (unseen := batch.context.get("unseen")) is None or not unseen.any():
                 return prediction
             spread = widen(prediction.spread, radius_at(self.radii, 0.9), unseen, batch.kind, self.protocol.step)
@@ -200,7 +220,7 @@ class Model(nn.Module):
             return
         chunks = validation.chunks(self.at_once)
         reach = torch.cat(
-            [self.predict(c.batch.without("site_memory")).mahalanobis(c.future)[c.scored] for c in chunks]
+            [self.predict_best(c.batch.without("site_memory")).mahalanobis(c.future)[c.scored] for c in chunks]
         )
         weight = recording_weights(validation.recording[validation.scored], balance=1)
         reach, order = reach.T.sort()

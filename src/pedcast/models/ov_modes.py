@@ -125,9 +125,10 @@ class OVModes(Model):
         neighbours: bool = True
         ovd_features: bool = True
         clearance: float = 0.3  # metres that best paths keep between people; 0 leaves them as they are
+        scene_clearance: float = 0.0  # the same for the k-th paths, which then make a scene; training does not use it
 
         def __post_init__(self) -> None:
-            self.require(positive="width attention_width unit_floor", shares="clearance tempering")
+            self.require(positive="width attention_width unit_floor", shares="clearance scene_clearance tempering")
             self.require(not_negative="blocks final_weight best_weight")
 
     needs = frozenset({"neighbours", "site_memory"})

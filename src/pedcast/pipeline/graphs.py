@@ -1,6 +1,7 @@
 """The graphs stage: each recording's windows, OVD graph and site memory, computed once for all the splits."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from pedcast.data.cleaning.cleaner import clean
 from pedcast.data.cleaning.notes import cleaning_notes
 from pedcast.data.kinds import KINDS
 from pedcast.data.resample import Samples
+from pedcast.data.wall_exits import with_exits
 from pedcast.data.walls import Walls
 from pedcast.pipeline.params import Params
 from pedcast.scenes.splits import Recording
@@ -29,8 +31,9 @@ def graphs(params: Params) -> None:
     for name, table in tracks.groupby("recording", observed=True):
         person, ids = pd.factorize(table["id"])
         kind = pd.Index(KINDS).get_indexer(table.get("kind", pd.Series())).astype(np.int8)
-        walls = Walls(np.array(segments[name])) if name in segments else None
-        samples = trusted = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy(), kind, walls)
+        samples = trusted = Samples(person, table["time"].to_numpy(), table[["x", "y"]].to_numpy(), kind)
+        if name in segments:
+            samples = trusted = replace(samples, walls=with_exits(Walls(np.array(segments[name])), samples))
         if params.data.clean:
             trusted = clean(samples, params.data.max_gap)
             for note in cleaning_notes(samples, trusted, ids):

@@ -109,7 +109,9 @@ def _note(windows: Windows, **more: float) -> str:
 
 def _flatten(windows: Windows) -> dict[str, Tensor]:
     tensors = windows.batch.tensors() | {name: getattr(windows, name) for name in LABELS}
-    tensors |= {f"walls.{index}": torch.tensor(walls.segments) for index, walls in enumerate(windows.walls) if walls}
+    for index, walls in enumerate(windows.walls):
+        arrays = {f"walls.{index}": walls.segments, f"exits.{index}": walls.open_from} if walls else {}
+        tensors |= {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
     # Pedestrians alone are stored with no kinds, so that their data's hash is the same in every release.
     return {name: tensor for name, tensor in tensors.items() if name != "kind" or tensor.any()}
 
@@ -118,6 +120,8 @@ def _unflatten(tensors: dict[str, Tensor], note: str) -> Windows:
     future, time, person, recording = (tensors.pop(name) for name in LABELS)
     noted = json.loads(note or "{}")  # format 1 has no note
     protocol, targets = Protocol(**noted.get("protocol", {})), tuple(noted.get("targets", Windows.targets))
-    stored = {int(name[6:]): Walls(tensors.pop(name).numpy()) for name in list(tensors) if name.startswith("walls.")}
+    arrays = {name: tensors.pop(name).numpy() for name in list(tensors) if name.startswith(("walls.", "exits."))}
+    numbers = [int(name.removeprefix("walls.")) for name in arrays if name.startswith("walls.")]
+    stored = {index: Walls(arrays[f"walls.{index}"], arrays.get(f"exits.{index}")) for index in numbers}
     walls = tuple(map(stored.get, range(int(recording.numpy().max(initial=0)) + 1))) if stored else ()
     return Windows(Batch.from_tensors(tensors), future, time, person, recording, protocol, targets, walls)

@@ -66,16 +66,20 @@ class Windows:
     def chunks(self, people: int = 4096) -> Iterator["Windows"]:
         """Whole windows, about `people` rows at a time, which bounds the memory of a forward pass.
 
-        Where there are walls, a chunk is of one recording, and its batch has that recording's walls.
+        Where there are walls, a chunk is of one recording, and its batch has that recording's walls with the exits
+        that were known then.
         """
         sizes = self.batch.sizes()
         start = sizes.cumsum(0) - sizes
-        chunk = start // people + (self.recording[start] * len(self) if self.walls else 0)
-        counts = chunk.unique_consecutive(return_counts=True)[1].tolist()
+        chunk = start // people
+        if self.walls:
+            exits = [one.open_from for one in self.walls if one and one.open_from is not None]
+            known = torch.from_numpy(np.unique(np.concatenate([[], *exits])).searchsorted(self.time[start].numpy()))
+            chunk = torch.stack([chunk, self.recording[start], known], dim=1)
+        counts = chunk.unique_consecutive(return_counts=True, dim=0)[1].tolist() if len(self) else []
         for first, size in zip(start.split(counts), sizes.split(counts), strict=True):
             part = self.take(ranges(first, size))
-            walls = self.walls[part.recording[0]] if self.walls else part.batch.walls
-            yield replace(part, batch=replace(part.batch, walls=walls))
+            yield _in_batch(part, self.walls[part.recording[0]]) if self.walls else part
 
 
 def rows_in_view(grid: Grid, only_step: int | None = None) -> np.ndarray:
@@ -121,7 +125,12 @@ def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) ->
 
 def with_walls(windows: Windows, walls: Walls | None) -> Windows:
     """One recording's windows, at a site with these walls."""
-    return replace(windows, batch=replace(windows.batch, walls=walls), walls=(walls,)) if walls else windows
+    return _in_batch(replace(windows, walls=(walls,)), walls) if walls else windows
+
+
+def _in_batch(windows: Windows, walls: Walls | None) -> Windows:
+    known = walls and walls.known_at(windows.time.numpy().min(initial=np.inf))
+    return replace(windows, batch=replace(windows.batch, walls=known))
 
 
 def add_graphs(batch: Batch, needs: Collection[Need], vision: OVDConfig, protocol: Protocol) -> Batch:

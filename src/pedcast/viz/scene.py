@@ -1,6 +1,6 @@
 """Drawing one moment: people's histories, likely paths, density and true paths, and one person's field of view."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import map_coordinates
 
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.walls import Walls, as_pairs, expand
 from pedcast.inference.forecast import Forecast
 from pedcast.models.base import Model
 from pedcast.scenes.batch import Batch
@@ -50,7 +51,7 @@ class Snapshot:
         return np.where(self.batch.seen.cummax(1).values.numpy()[..., None], walked, np.nan)
 
     def only(self, rows: list[int]) -> "Snapshot":
-        forecast = replace(self.forecast, **{name: getattr(self.forecast, name)[rows] for name in Forecast.ARRAYS})
+        forecast = self.forecast.take(rows)
         return Snapshot(self.batch.take(torch.tensor(rows)), forecast, self.future[rows], self.person[rows])
 
     def bounds(self) -> np.ndarray:
@@ -70,14 +71,28 @@ def draw_snapshot(axes: Axes, moment: Snapshot, bounds: np.ndarray, canvas: Canv
         return np.concatenate([now, paths], axis=1)
 
     _shade(axes, *density(forecast, now[:, 0], colours, bounds), canvas)
-    order = np.argsort(-forecast.probabilities, axis=1)[:, : LIKELY if len(forecast) < 30 else LIKELY // 2]
-    for rank in order.T:
-        lines(onward(forecast.paths[np.arange(len(rank)), rank]), colors=colours, linewidths=0.7, alpha=0.55)
+    draw_walls(axes, moment.batch.walls, canvas)
+    count = min(LIKELY if len(forecast) < 30 else LIKELY // 2, forecast.probabilities.shape[1])
+    for paths in forecast.few_paths(count)[0].swapaxes(0, 1):
+        lines(onward(paths), colors=colours, linewidths=0.7, alpha=0.55)
     lines(moment.history, colors="#666666", linewidths=1.6, path_effects=HALO)
     lines(onward(forecast.best), colors=colours, linewidths=2.0, path_effects=HALO)
     lines(onward(moment.future), colors=INK, linewidths=1.2, linestyles=(0, (2, 2)))
     x, y = canvas(now[:, 0]).T
     axes.scatter(x, y, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
+
+
+def draw_walls(axes: Axes, walls: Walls | None, canvas: Canvas = METRES) -> None:
+    """Solid lines, and dotted ones where the outline is an exit."""
+    if walls is None:
+        return
+    segment, piece = expand(0 * walls.pieces, walls.pieces)
+    along = (piece[:, None] + np.arange(2)) * (walls.length / walls.pieces)[segment, None]
+    pieces = canvas(as_pairs(walls.start[segment, None] + along * walls.direction[segment, None]))
+    is_exit = np.zeros(len(pieces), bool) if walls.open_from is None else np.isfinite(walls.open_from)
+    for drawn, style in ((~is_exit, "-"), (is_exit, ":")):
+        lines = LineCollection(list(pieces[drawn]), colors=INK, linewidths=1.8, linestyles=style, zorder=2)
+        axes.add_collection(lines, autolim=False)
 
 
 def draw_field(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Canvas = METRES) -> None:
@@ -88,6 +103,7 @@ def draw_field(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Can
     weight = vision.weight(headings(batch.history, step)[row, -1], torch.tensor(offsets, dtype=torch.float32)).numpy()
     tint = to_rgb(colour(moment.person[row]))
     _shade(axes, centre + offsets, np.dstack([np.full((*weight.shape, 3), tint), 0.85 * weight**0.7]), canvas)
+    draw_walls(axes, batch.walls, canvas)
     axes.plot(*canvas(centre + vision.radius * _circle()).T, color="#999999", linewidth=0.8, linestyle=":")
     axes.add_collection(LineCollection(list(canvas(moment.history)), colors="#666666", linewidths=1.4), autolim=False)
     colours = [colour(person) for person in moment.person]

@@ -1,0 +1,52 @@
+"""All that follows a model's network. Forecasts, scores and the pipeline's evaluation pass through here alike.
+
+The best path gives way to vehicles, the alternative paths are eased apart in each scene, and walls come last, so that
+nothing can move a path back into one. Paths are (..., horizon, 2) metres from each person's position.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pedcast.data.walls import as_pairs
+from pedcast.models.giving_way import RADIUS, give_way
+from pedcast.models.joint_scenes import ease_scenes
+from pedcast.models.wall_sliding import slide_along_walls
+from pedcast.scenes.batch import Batch
+
+
+def finish_best(batch: Batch, best: Tensor, step: float) -> Tensor:
+    """The best paths (N, horizon, 2), kept out of vehicles, robots and walls."""
+    if RADIUS[kind := batch.kind.numpy(force=True)].any():
+        history, position, window = points(batch.history), points(batch.position), _window(batch)
+        best = _like(best, give_way(points(best), history, position, window, kind, step))
+    return best if batch.walls is None else keep_out_of_walls(batch, best[:, None])[:, 0]
+
+
+def finish_paths(batch: Batch, paths: Tensor, probabilities: Tensor, clearance: float, step: float) -> Tensor:
+    """The paths (N, K, horizon, 2), kept out of walls. With a clearance, everyone's k-th paths also fit together."""
+    if clearance and len(batch) > 1:
+        chance, position = probabilities.numpy(force=True), points(batch.position)
+        paths = _like(paths, ease_scenes(points(paths), chance, position, _window(batch), clearance, step))
+    return keep_out_of_walls(batch, paths)
+
+
+def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
+    """The paths (N, K, horizon, 2), sliding along any wall that they would cross."""
+    if batch.walls is None:
+        return paths
+    return _like(paths, slide_along_walls(batch.walls, points(batch.position), points(paths)))
+
+
+def points(vectors: Tensor) -> np.ndarray:
+    """A tensor (..., 2) as an array of complex numbers of the same precision."""
+    array = np.ascontiguousarray(vectors.numpy(force=True))
+    return array.view(np.promote_types(array.dtype, np.complex64))[..., 0]
+
+
+def _like(original: Tensor, changed: np.ndarray) -> Tensor:
+    return torch.from_numpy(as_pairs(changed)).to(original.device)
+
+
+def _window(batch: Batch) -> np.ndarray:
+    return batch.window_index().numpy(force=True)
