@@ -35,6 +35,24 @@ def test_an_end_of_a_corridor_opens_once_three_people_have_left_through_it():
         assert (pedcast.predict(tracks, "constant-velocity", at=at).forecast.best[..., 0].max() > 12) == leaves
 
 
+def test_a_stream_finds_the_same_exits_as_a_file():
+    table, stream = walkers([10] * 7).round(6), pedcast.Stream("constant-velocity", walls=CORRIDOR)
+    whole = pedcast.predict(table, "constant-velocity", every_step=True, walls=CORRIDOR)
+    for time, frame in table.groupby("time"):
+        stream.add(time, frame["id"], frame[["x", "y"]])
+        if time in (18, 20, 20.8, 26):
+            expected = whole.forecast.paths[np.isclose(whole.seconds, time)]
+            np.testing.assert_allclose(stream.forecast().forecast.paths, expected, atol=1e-3)
+
+
+def test_a_stream_says_when_its_walls_do_not_fit():
+    stream = pedcast.Stream("constant-velocity", walls=shapely.box(0, -2, 12, 0))
+    for time, frame in walkers([3]).groupby("time"):
+        stream.add(time, frame["id"], frame[["x", "y"]])
+    stream.finish()
+    assert "100% of the positions lie outside" in stream.take_notes()[-1]
+
+
 def test_a_wall_stays_closed_where_most_turn_back_and_the_tracker_loses_a_few():
     table = walkers([20, 20, 20, 10] * 5, turn=11.5)
     assert with_exits(pedcast.read_walls(shapely.box(-9, 0, 12, 2)), samples(table)).open_from is None
@@ -49,6 +67,6 @@ def test_batches_give_the_exits_of_the_whole():
     whole, walls = samples(walkers([10, 9, 5, 10, 10, 9.6, 10, 10])), pedcast.read_walls(CORRIDOR)
     finder, after = ExitFinder(walls), -np.inf
     for now in np.unique(whole.time)[::3]:
-        finder.add(batch := whole.between(after - LOOK_BACK, now), after)
-        after = batch.time.max()
+        finder.add(whole.between(after - LOOK_BACK, now), after, now)
+        after = now
     np.testing.assert_array_equal(finder.walls.open_from, with_exits(walls, whole).open_from)

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 import pedcast
 from pedcast.cli.common import AsJson, TrustCode, say, show
-from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, reads_tracks
+from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, WallsFile, reads_tracks
 
 app = Typer()
 REFERENCE = "A model's folder, models:/NAME@champion, or a name such as kalman; by default the shipped ov-modes."
@@ -21,7 +21,7 @@ UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier track
 Targets = Annotated[str, Option(help="The kinds to forecast, such as pedestrian,cyclist,vehicle; others are context.")]
 MaxGap = Annotated[float, Option(help="Seconds for which someone who is occluded is still forecast.")]
 MAX_GAP = 2.0  # as in data/resample.py, which is too slow to import here
-Paths = Annotated[int | None, Option(min=0, help="How many of the likeliest paths to write; by default all.")]
+Paths = Annotated[int | None, Option(min=0, help="Write this many paths, chosen to cover the rest; by default all.")]
 
 
 @app.command()
@@ -72,7 +72,7 @@ def predict(
 
     for path, suffixes in ((output, (".json",) if as_json else TABLES), (picture, PICTURES)):
         if path:
-            check_output(path, suffixes, file, read.homography)
+            check_output(path, suffixes, file, read.homography, read.walls)
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
     options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
     parts = predict_in_parts(tracks, forecaster, at=at, every_step=every_step, **options)
@@ -197,13 +197,16 @@ def stream(
     homography: Homography = None,
     columns: Annotated[str | None, Option(help="Keys by name, such as id=track,time_ms=ts.")] = None,
     kinds: Annotated[str | None, Option(help="The tracker's classes, such as 0=pedestrian,2=vehicle.")] = None,
+    walls: WallsFile = None,
 ) -> None:
     """Forecast live: JSON lines in, JSON lines out."""
     from pedcast.data.ground_transform import ground_transform
     from pedcast.inference.stream_io import bounded_lines, forecast_lines
 
     forecaster, transform = pedcast.Forecaster.load(model), ground_transform(unit, scale, homography)
-    live = pedcast.Stream(forecaster, site=site, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap)
+    live = pedcast.Stream(
+        forecaster, site=site, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap, walls=walls
+    )
     for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns):
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()

@@ -24,7 +24,7 @@ SAMPLES_AT_ONCE = 100_000
 
 def with_exits(walls: Walls, samples: Samples) -> Walls:
     """The walls with the exits that a recording shows, each open from the time at which it became known."""
-    return ExitFinder(walls).add(samples)
+    return ExitFinder(walls).add(samples, -np.inf, samples.time.max())
 
 
 class ExitFinder:
@@ -35,8 +35,8 @@ class ExitFinder:
         self._outline = Walls(walls.segments[self._outermost])
         self._metres, self._leavers = np.zeros((2, walls.pieces.sum()))
 
-    def add(self, samples: Samples, after: float = -np.inf) -> Walls:
-        """Count what became known after a time, from samples that start LOOK_BACK before it. Returns the walls."""
+    def add(self, samples: Samples, after: float, until: float) -> Walls:
+        """Count what became known between two times, from samples that start LOOK_BACK earlier. Returns the walls."""
         if not len(self._outermost) or not len(samples.time):
             return self.walls
         time = samples.time
@@ -44,7 +44,7 @@ class ExitFinder:
         continues = (since <= MAX_GAP + TOLERANCE) & (np.diff(samples.person, prepend=-1) == 0)
         # A sample counts once it is known whether another follows.
         known = time + MAX_GAP + TOLERANCE
-        rows = np.flatnonzero(continues & (known >= after) & (known < time.max()))
+        rows = np.flatnonzero(continues & (known >= after) & (known < until))
         rows, piece, speed = self._approaches(samples, np.cumsum(np.where(continues, since, 1e3)), rows)
         metres, last = speed * since[rows], ~np.append(continues[1:], False)[rows]
         for one in np.unique(piece):

@@ -103,7 +103,7 @@ class Walls:
 
     def known_at(self, time: float) -> "Walls":
         """The walls with only the exits that were known at a time in seconds."""
-        if self.open_from is None or not (np.isfinite(self.open_from) & (self.open_from >= time)).any():
+        if self.open_from is None or not ((self.open_from >= time) & (self.open_from < np.inf)).any():
             return self
         earlier = replace(self, open_from=np.where(self.open_from < time, self.open_from, np.inf))
         vars(earlier)["_grids"] = self._grids  # they are slow to build, and the segments are the same

@@ -61,7 +61,7 @@ def read_walls(source: WallsLike, transform: GroundTransform | None = None) -> W
             from pedcast.data.ros_map import read_ros_map
 
             return _outlines(read_ros_map(path, text), walkable=False)
-        return _from_geometry(_parse(text), transform)
+        return _from_geometry(parse_area(text), transform)
     except UserError as error:
         raise UserError(f"{name}: {error}") from error
 
@@ -112,10 +112,11 @@ def _text(path: Path) -> str:
         raise UserError("not UTF-8 text. Give WKT, GeoJSON, or for a map's image its ROS YAML file.") from error
 
 
-def _parse(text: str) -> shapely.Geometry:
+def parse_area(text: str) -> shapely.Geometry:
+    """The geometry in WKT or GeoJSON text. This opens no file, so it suits text from a request."""
     try:
         with np.errstate(invalid="ignore"):  # NaN is refused later, in words
-            return shapely.from_geojson(text) if text.startswith("{") else shapely.from_wkt(text)
+            return shapely.from_geojson(text) if text.lstrip().startswith("{") else shapely.from_wkt(text)
     except (shapely.errors.ShapelyError, NotImplementedError) as error:
         example = "POLYGON ((0 0, 10 0, 10 4, 0 4, 0 0))"
         raise UserError(f"not WKT or GeoJSON ({str(error)[:200].strip()}). An area looks like {example}.") from error

@@ -15,6 +15,7 @@ from pedcast.data.limits import MAX_SCORED_STEPS
 from pedcast.data.motion import joined
 from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks
+from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError, option
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import ERRORS, average, measure_rows
@@ -47,6 +48,7 @@ def score(
     faults: bool | Faults = False,
     targets: Targets = "pedestrian",
     max_gap: float = MAX_GAP,
+    walls: WallsLike = None,
 ) -> dict[str, dict[str, float | None]]:
     """Score models on your own tracks, beside constant velocity.
 
@@ -60,6 +62,7 @@ def score(
         faults: True adds a tracker's usual faults, `Faults()`, with a fixed seed. Give a `Faults` for others.
         targets: The kinds that are scored, such as "pedestrian,cyclist". The others are only context.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+        walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
 
     Returns:
         Every metric, by the model's name or reference. Each error, in metres, also has `*_margin`, half its 95%
@@ -74,7 +77,8 @@ def score(
         >>> scores["ov-modes"]["forecast_share"] > 0.98
         True
     """
-    added, kinds, given = _faults(faults, jitter), parse_targets(targets), as_recordings(tracks)
+    added, kinds = _faults(faults, jitter), parse_targets(targets)
+    given = [attach_walls(one, walls) for one in as_recordings(tracks)]
     forecasters = _forecasters(models if isinstance(models, Sequence) and not isinstance(models, str) else [models])
     protocol = forecasters[BASELINE].protocol
     if (steps := sum(_steps(one, protocol.step) for one in given)) > MAX_SCORED_STEPS:

@@ -157,17 +157,18 @@ class Forecast:
             >>> paths.shape, round(float(probabilities.sum()), 3)
             ((1, 3, 12, 2), 1.0)
         """
-        chosen, probabilities = self.few_path_numbers(count)
-        return self.paths[np.arange(len(self))[:, None], chosen], probabilities
+        paths, _, probabilities = self.few_paths_in_scenes(count)
+        return paths, probabilities
 
-    def few_path_numbers(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `few_paths`, but with each path's number (people, count) in `paths`, which is its scene, in its place."""
+    def few_paths_in_scenes(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The `count` paths of `few_paths`, the scene (people, count) that each is from, and their probabilities."""
         total = self.probabilities.shape[1]
         if not isinstance(count, Integral) or not 0 <= count <= total:
-            raise UserError(f"{option('paths')} must be from 0 to {total}, not {count}.")
+            raise UserError(f"{option('paths')} must be from 0 to {total}, not {count!r:.40}.")
         if count == 0:
-            return np.empty((len(self), 0), int), self.probabilities[:, :0]
-        return covering_paths(self.paths, self.probabilities, count)
+            return self.best[:, None][:, :0], np.empty((len(self), 0), int), self.probabilities[:, :0]
+        scenes, probabilities = covering_paths(self.paths, self.probabilities, int(count))
+        return self.paths[np.arange(len(self))[:, None], scenes], scenes, probabilities
 
     def region(self, level: float = 0.9) -> Region:
         """The ellipse round the best path that holds the true position with this probability, at each step.

@@ -10,6 +10,7 @@ from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_tracks
 from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks
+from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError
 from pedcast.inference.forecast_time import check_end, look_back, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -32,6 +33,7 @@ def predict(
     site: bool | SiteMemory = True,
     targets: Targets = "pedestrian",
     max_gap: float = MAX_GAP,
+    walls: WallsLike = None,
 ) -> TrackForecasts:
     """Clean a recording's tracks, and forecast everyone in view at one moment from what came before it.
 
@@ -43,6 +45,7 @@ def predict(
         site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+        walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
 
     Returns:
         A forecast for each person and forecast time.
@@ -53,8 +56,9 @@ def predict(
         >>> list(forecasts.table(paths=0).columns[:6])
         ['id', 'at', 'step', 'time', 'x', 'y']
     """
+    tracks = attach_walls(as_tracks(tracks), walls)
     parts = predict_in_parts(
-        as_tracks(tracks), forecaster, at=at, every_step=every_step, site=site, targets=targets, max_gap=max_gap
+        tracks, forecaster, at=at, every_step=every_step, site=site, targets=targets, max_gap=max_gap
     )
     return TrackForecasts.join(list(parts))
 

@@ -63,8 +63,7 @@ class SiteState:
         windows = replace(windows, targets=self.targets)
         if (chosen := windows.is_target).all():
             return windows, forecast
-        kept = {name: getattr(forecast, name)[chosen.numpy()] for name in Forecast.ARRAYS}
-        return windows.where(chosen), replace(forecast, **kept)
+        return windows.where(chosen), forecast.take(chosen.numpy())
 
 
 def _without(grid: Grid, learnt: Grid, earliest: float) -> Grid:

@@ -19,6 +19,7 @@ from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label, id_order
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
 from pedcast.data.resample import MAX_GAP, TOLERANCE
+from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, option
 from pedcast.inference.forecast_time import look_back, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -26,9 +27,11 @@ from pedcast.inference.site_state import SiteState
 from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
 from pedcast.inference.stream_kinds import StreamKinds
 from pedcast.inference.stream_tracks import LATE, LiveTracks
+from pedcast.inference.stream_walls import LiveWalls
 from pedcast.inference.targets import Targets
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.site_memory import SiteMemory
+from pedcast.scenes.windows import with_walls
 
 RESTART = 5  # late times in a row that show a new clock
 MOST_NOTES = 100  # kept for the next forecast
@@ -63,6 +66,7 @@ class Stream:
         kinds: What the tracker's classes are, such as "0=pedestrian,2=vehicle". Usual names such as "car" need none.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+        walls: The walkable area in the positions' coordinates, as `read_walls` takes it.
 
     Example:
         >>> from pedcast import Stream
@@ -86,6 +90,7 @@ class Stream:
         kinds: str | Mapping[Any, str] | None = None,
         targets: Targets = "pedestrian",
         max_gap: float = MAX_GAP,
+        walls: WallsLike = None,
     ) -> None:
         for name, value, wanted in (("clock", clock, Clock), ("transform", transform, GroundTransform)):
             if value is not None and not isinstance(value, wanted):
@@ -96,6 +101,7 @@ class Stream:
         self.transform = transform or GroundTransform()
         self.state, self.kinds = SiteState(self.forecaster, site, targets), StreamKinds(kinds)
         self._tracks, self._check = LiveTracks(max_gap, look_back(self.protocol, max_gap)), StreamCheck()
+        self._walls = None if walls is None else LiveWalls(read_walls(walls, self.transform))
         self._late: list[float] = []  # the advancing late times since the last good one
         self._notes: deque[str] = deque(maxlen=MOST_NOTES)
 
@@ -148,6 +154,8 @@ class Stream:
         self.clock, self.transform = clock, self.transform.facing(metres)
         self.note(*notes, *self._check.add(frame, self.clock, self.transform))
         self._tracks.add(seconds, labels, frame)
+        if self._walls:
+            self.note(*self._walls.add(frame))
 
     def forecast(self) -> TrackForecasts:
         """Forecast from the frames so far.
@@ -157,6 +165,7 @@ class Stream:
         """
         self._clean()
         window = window_at(self._tracks.recent, self.now if self.now > -np.inf else 0, self.protocol)
+        window = with_walls(window, self._walls.walls if self._walls else None)
         ids, people = self._tracks.labels, window.person.tolist()
         order = sorted(range(len(people)), key=lambda row: id_order(ids[people[row]]))
         window, forecast = self.state.forecast(window.take(torch.tensor(order, dtype=torch.long)))
@@ -167,6 +176,8 @@ class Stream:
         """Run the checks that were waiting for more frames, at the end of a stream. Their notes are logged."""
         self._clean()
         self.note(*self._tracks.last_notes(self.clock), *self._check.judge(self.clock, self.transform, enough=True))
+        if self._walls:
+            self.note(*self._walls.check())
 
     def ids_at(self, seconds: float) -> set[str]:
         """The ids that the stream already has at a time in `seconds`, within its last half second."""
@@ -189,6 +200,8 @@ class Stream:
             revised, notes = self._tracks.clean(self.clock)
             self.state.learn(self._tracks.recent, self.now, revised)
             self.note(*notes)
+            if self._walls:
+                self._walls.update(self.now)
 
     def _check_order(self, seconds: float, labels: list[str]) -> None:
         """Refuse a late or repeated frame. Several late times in a row that advance mean that the clock was reset, or
@@ -201,8 +214,9 @@ class Stream:
                 raise UserError(f"{self.clock.column} {late} is too late: the stream has reached {latest}.")
             self._clean()
             self.note(f"the last {RESTART} times were late, so the stream starts again from them")
-            for part in (self._tracks, self.state, self._check):
-                part.restart()
+            for part in (self._tracks, self.state, self._check, self._walls):
+                if part is not None:
+                    part.restart()
         self._late, earlier = [], self.ids_at(seconds)
         if len(set(labels)) < len(labels) or not earlier.isdisjoint(labels):
             raise UserError(f"An id is repeated at {self.clock.column} {self.clock.for_json([seconds])[0]}.")

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from numbers import Integral
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,7 +14,6 @@ from pydantic_core import to_json
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.kinds import KINDS
-from pedcast.errors import UserError, option
 from pedcast.inference.forecast import Forecast, Region
 from pedcast.inference.writers import TABLES, as_text, check_output, write_json_list, write_tables
 from pedcast.protocol import Protocol
@@ -31,7 +29,7 @@ log = logging.getLogger(__name__)
 def column_names(time: str, paths: int) -> list[str]:
     regions = [f"r{percent}_{name}" for percent in PERCENTS for name in ELLIPSE]
     others = [f"{name}_{rank + 1}" for rank in range(paths) for name in "xyp"]
-    return ["id", "at", "step", time, "x", "y", *regions, *others, "unseen", "kind"]
+    return ["id", "at", "step", time, "x", "y", *regions, *others, "unseen", "kind", "in_view"]
 
 
 @dataclass(frozen=True)
@@ -105,12 +103,12 @@ class TrackForecasts:
         """The forecasts as a table.
 
         Args:
-            paths: How many of the likeliest paths to include. By default all.
+            paths: How many paths to include, chosen as in `Forecast.few_paths`. By default all.
 
         Returns:
             A row for each forecast and step ahead: the best position, its regions, and the paths with probabilities.
         """
-        best, regions, likely, chance = self._in_file_units(paths)
+        best, regions, likely, chance, _ = self._in_file_units(paths)
         paths, horizon = chance.shape[1], self.protocol.horizon
         chance = np.broadcast_to(chance[:, :, None, None], (*likely.shape[:3], 1))
         others = np.concatenate([likely, chance], axis=-1).swapaxes(1, 2).reshape(len(self), horizon, 3 * paths)
@@ -123,15 +121,16 @@ class TrackForecasts:
             step,
             self.clock.from_seconds(at + step * self.protocol.step),
         )
-        figures = pd.DataFrame(numbers.reshape(len(at), numbers.shape[-1]), columns=names[4:-2])
+        figures = pd.DataFrame(numbers.reshape(len(at), numbers.shape[-1]), columns=names[4:-3])
         figures["unseen"], figures["kind"] = self.unseen.repeat(horizon), pd.array(self.kinds.repeat(horizon), "str")
+        figures["in_view"] = self._in_view().ravel()
         return pd.concat([pd.DataFrame(dict(zip(names, labels, strict=False))), figures], axis=1)
 
     def records(self, paths: int | None = None) -> list[dict[str, Any]]:
         """The forecasts as plain lists and numbers.
 
         Args:
-            paths: How many of the likeliest paths to include. By default all.
+            paths: How many paths to include, chosen as in `Forecast.few_paths`. By default all.
 
         Returns:
             A record for each forecast, with the keys that the JSON output has.
@@ -142,7 +141,7 @@ class TrackForecasts:
         """The records as JSON text, with null for NaN.
 
         Args:
-            paths: How many of the likeliest paths to include. By default all.
+            paths: How many paths to include, chosen as in `Forecast.few_paths`. By default all.
 
         Returns:
             One record at a time, in UTF-8.
@@ -154,19 +153,20 @@ class TrackForecasts:
 
         Args:
             path: A .csv or .parquet file for the table, or a .json file for the records.
-            paths: How many of the likeliest paths to include. By default all.
+            paths: How many paths to include, chosen as in `Forecast.few_paths`. By default all.
         """
         write_file([self], path, paths)
 
     def _records(self, paths: int | None) -> Iterator[dict[str, Any]]:
         # One at a time: each is 300 lists, and many alive together keep the garbage collector busier than the model.
-        best, regions, likely, chance = self._in_file_units(paths)
+        best, regions, likely, chance, scenes = self._in_file_units(paths)
         times = {
             at: self.clock.for_json(at + self.protocol.step * np.arange(self.protocol.horizon + 1))
             for at in np.unique(self.seconds)
         }
         figures = {"best": best, "paths": likely, "probabilities": chance}
         figures |= {f"region_{percent}": region for percent, region in zip(PERCENTS, regions, strict=True)}
+        figures |= {"scenes": scenes, "in_view": self._in_view()}
         about = [
             {"unseen": unseen, "kind": kind} for unseen, kind in zip(self.unseen.tolist(), self.kinds, strict=True)
         ]
@@ -174,16 +174,18 @@ class TrackForecasts:
             record = {"id": label, "at": times[at][0], f"{self.clock.column}s": times[at][1:]}
             yield record | {name: values[row].tolist() for name, values in figures.items()} | about[row]
 
-    def _in_file_units(self, paths: int | None) -> tuple[np.ndarray, list[np.ndarray], np.ndarray, np.ndarray]:
-        """Best paths, each level's (N, horizon, 3) ellipses, and the likeliest paths with their probabilities."""
-        if paths is not None and not (isinstance(paths, Integral) and 0 <= paths <= self.protocol.paths):
-            raise UserError(f"{option('paths')} must be from 0 to {self.protocol.paths}, not {paths!r:.40}.")
+    def _in_view(self) -> np.ndarray:
+        return self.forecast.in_view.astype(float).round(DECIMALS)
+
+    def _in_file_units(
+        self, paths: int | None
+    ) -> tuple[np.ndarray, list[np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
+        """Best paths, each level's (N, horizon, 3) ellipses, and the chosen paths, their probabilities and scenes."""
         forecast, convert = self.forecast, self.transform.from_metres
-        order = np.argsort(-forecast.probabilities, axis=1, kind="stable")[:, :paths]
-        rows = np.arange(len(self))[:, None]
+        chosen, scenes, chance = forecast.few_paths_in_scenes(self.protocol.paths if paths is None else paths)
         regions = [_ellipses(forecast.region(percent / 100), self.transform).round(DECIMALS) for percent in PERCENTS]
-        best, likely = convert(forecast.best).round(DECIMALS), convert(forecast.paths[rows, order]).round(DECIMALS)
-        return best, regions, likely, forecast.probabilities[rows, order].astype(float).round(6)
+        best, likely = convert(forecast.best).round(DECIMALS), convert(chosen).round(DECIMALS)
+        return best, regions, likely, chance.astype(float).round(6), scenes
 
 
 def write_file(parts: Iterable[TrackForecasts], path: str | Path, paths: int | None) -> None:

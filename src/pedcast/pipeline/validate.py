@@ -54,11 +54,10 @@ def _read(params: Params, name: str) -> Tracks:
     options = asdict(recording.reading or params.data.reading)
     if options["homography"]:
         options["homography"] = folder / options["homography"]
+    walls = None
     if recording.walls:
         in_project = (root() / recording.walls).is_file()
-        options["walls"] = folder / (params.data.copied_walls(name) if in_project else recording.walls)
+        walls = folder / (params.data.copied_walls(name) if in_project else recording.walls)
     with speaking_to("yaml"):
-        first = read_tracks(folder / params.data.file(name), **options)
-        return join_tracks(
-            first, [read_tracks(folder / file, **options | {"walls": None}) for file in recording.others]
-        )
+        first = read_tracks(folder / params.data.file(name), **options, walls=walls)
+        return join_tracks(first, [read_tracks(folder / file, **options) for file in recording.others])

@@ -21,6 +21,7 @@ from mlflow.types.schema import AnyType
 
 from pedcast.data.io.read import read_tracks
 from pedcast.data.resample import MAX_GAP
+from pedcast.data.walls_reader import parse_area
 from pedcast.errors import UserError, speaking_to
 from pedcast.inference.forecaster import Forecaster
 from pedcast.inference.predict import predict
@@ -48,6 +49,7 @@ DEFAULTS: dict[str, Any] = {
     "kinds": "",
     "targets": "pedestrian",
     "max_gap": MAX_GAP,
+    "walls": "",  # WKT or GeoJSON text; a request may not name a file
 }
 ROUTINE_NOTES = 3  # every table's notes start with its columns, its clock and its unit
 # MLflow drops the columns that a signature does not name. These say what a row is, or show that it is misread.
@@ -87,7 +89,8 @@ class TrackModel(PythonModel):
                     pd.DataFrame(model_input), unit=given["unit"] or None, kinds=given["kinds"] or None
                 )
                 options = {"site": given["site_memory"], "targets": given["targets"], "max_gap": given["max_gap"]}
-                forecasts = predict(tracks, self.forecaster, at=given["at"] or None, **options)
+                walls = parse_area(given["walls"]) if given["walls"] else None
+                forecasts = predict(tracks, self.forecaster, at=given["at"] or None, walls=walls, **options)
                 table = forecasts.table(given.get("paths"))
         except UserError as error:
             raise MlflowException(str(error), BAD_REQUEST) from None

@@ -56,11 +56,15 @@ def save_validation(split: Split, path: Path) -> None:
 def load_validation(path: Path) -> tuple[Windows, list[Samples]]:
     tensors, note = load_tensors(path)
     samples = [
-        Samples(*(tensors.pop(f"samples.{index}.{name}").numpy() for name in SAMPLE_COLUMNS))
-        for index in range(json.loads(note or "{}").get("recordings", 0))
+        _pop_samples(tensors, f"samples.{index}") for index in range(json.loads(note or "{}").get("recordings", 0))
     ]
     windows = _unflatten(tensors, note)
     return windows, samples or _positions(windows)
+
+
+def _pop_samples(tensors: dict[str, Tensor], prefix: str) -> Samples:
+    person, time, xy, kind = (tensors.pop(f"{prefix}.{name}").numpy() for name in SAMPLE_COLUMNS)
+    return Samples(person, time, xy, kind)
 
 
 def _positions(windows: Windows) -> list[Samples]:
@@ -89,9 +93,9 @@ def save_recording(recording: Recording, path: Path) -> None:
 def load_recording(path: Path, needs: Collection[Need]) -> Recording:
     """A stored recording, with only those of its graphs that are needed."""
     tensors, note = load_tensors(path, skip=tuple({"edges", "site_memory"} - set(needs)))
-    person, time, xy, kind = (tensors.pop(f"samples.{name}").numpy() for name in SAMPLE_COLUMNS)
+    samples = _pop_samples(tensors, "samples")
     windows = _unflatten(tensors, note)
-    samples = Samples(person, time, xy, kind, *windows.walls)
+    samples = replace(samples, walls=windows.walls[0] if windows.walls else None)
     # Rays to walls are cast and not stored: they are quick to make, and larger than all the rest.
     windows = with_walls(windows, samples.walls)
     return Recording(

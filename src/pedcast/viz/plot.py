@@ -18,6 +18,7 @@ from pedcast.data.io.read import as_tracks
 from pedcast.data.kinds import KINDS
 from pedcast.data.resample import MAX_GAP, CleanSamples
 from pedcast.data.table import Tracks
+from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError, option
 from pedcast.inference.forecast_time import busiest_time, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -54,6 +55,7 @@ def plot(
     image_homography: str | Path | ArrayLike | None = None,
     targets: Targets = "pedestrian",
     max_gap: float = MAX_GAP,
+    walls: WallsLike = None,
 ) -> None:
     """Draw a forecast, with each person's history and, where it is known, their true path.
 
@@ -70,12 +72,13 @@ def plot(
         image_homography: Or its (3, 3) matrix from pixels to metres, as an array or a text file.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are drawn as grey squares.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
+        walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
 
     Example:
         >>> from pedcast import plot
         >>> plot("walk.csv", "forecast.png", at=20)
     """
-    tracks, forecaster = as_tracks(tracks), Forecaster.load(forecaster)
+    tracks, forecaster = attach_walls(as_tracks(tracks), walls), Forecaster.load(forecaster)
     output = check_output(output, PICTURES, tracks.name, image)
     if not isinstance(seconds, Real) or not 0 < seconds <= MAX_SECONDS:
         raise UserError(f"{option('seconds')} must be above 0 and at most {MAX_SECONDS:g}, not {seconds!r:.40}.")

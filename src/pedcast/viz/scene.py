@@ -89,7 +89,7 @@ def draw_walls(axes: Axes, walls: Walls | None, canvas: Canvas = METRES) -> None
     segment, piece = expand(0 * walls.pieces, walls.pieces)
     along = (piece[:, None] + np.arange(2)) * (walls.length / walls.pieces)[segment, None]
     pieces = canvas(as_pairs(walls.start[segment, None] + along * walls.direction[segment, None]))
-    is_exit = np.zeros(len(pieces), bool) if walls.open_from is None else np.isfinite(walls.open_from)
+    is_exit = np.zeros(len(pieces), bool) if walls.open_from is None else walls.open_from < np.inf
     for drawn, style in ((~is_exit, "-"), (is_exit, ":")):
         lines = LineCollection(list(pieces[drawn]), colors=INK, linewidths=1.8, linestyles=style, zorder=2)
         axes.add_collection(lines, autolim=False)
