@@ -73,6 +73,12 @@ def test_a_path_goes_round_a_pillar_and_turns_the_open_way_at_a_corner():
     assert steady.predict([walker([0, 0.9], [0.5, -0.01])], walls=bend).best[0, -1, 1] > 2.5
 
 
+def test_an_occluded_person_is_not_carried_through_a_wall():
+    history = walker([0, -1], [0, -0.5])
+    history[-4:] = np.nan
+    assert Forecaster.load(STEADY).predict([history], walls=shapely.box(-9, 0, 30, 9)).paths[..., 1].min() > 0
+
+
 def test_someone_tracked_in_a_wall_may_stay_or_walk_out_but_goes_no_deeper():
     history = [walker([0, -0.1], step) for step in ([0, 0], [0, 0.5], [0.5, -0.2])] + [walker([0, -5], [0.5, 0])]
     ends = Forecaster.load(STEADY).predict(history, walls=shapely.box(-9, 0, 30, 9)).best[:, -1]

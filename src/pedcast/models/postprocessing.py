@@ -35,7 +35,21 @@ def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
     """The paths (N, K, horizon, 2), sliding along any wall that they would cross."""
     if batch.walls is None:
         return paths
-    return _like(paths, slide_along_walls(batch.walls, points(batch.position), points(paths)))
+    kept = slide_along_walls(batch.walls, site_paths(batch, paths))
+    return _like(paths, kept[..., 1:] - points(batch.position)[:, None, None])
+
+
+def site_paths(batch: Batch, paths: Tensor) -> np.ndarray:
+    """Complex paths (N, K, horizon + 1) in the site's metres, each starting where its person was last seen.
+
+    An occluded person's position is carried on in a straight line, and may itself have passed through a wall.
+    """
+    seen, position = batch.seen.numpy(force=True), points(batch.position)
+    last_seen = points(batch.history)[np.arange(len(seen)), -1 - seen[:, ::-1].argmax(1)]
+    whole = np.empty((*paths.shape[:2], paths.shape[2] + 1), complex)
+    whole[..., 0] = (position + last_seen)[:, None]
+    np.add(points(paths), position[:, None, None], out=whole[..., 1:])
+    return whole
 
 
 def points(vectors: Tensor) -> np.ndarray:
@@ -45,7 +59,7 @@ def points(vectors: Tensor) -> np.ndarray:
 
 
 def _like(original: Tensor, changed: np.ndarray) -> Tensor:
-    return torch.from_numpy(as_pairs(changed)).to(original.device)
+    return torch.from_numpy(as_pairs(changed)).to(original)
 
 
 def _window(batch: Batch) -> np.ndarray:

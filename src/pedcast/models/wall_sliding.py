@@ -10,15 +10,13 @@ REBOUND = 0.5  # the share of the speed into a wall that turns along it
 ROUNDS = 3  # walls that one path may slide along; it stops at the next
 
 
-def slide_along_walls(walls: Walls, position: np.ndarray, paths: np.ndarray) -> np.ndarray:
-    """Complex paths (N, K, T), measured from the complex positions (N,), changed so that none crosses a wall."""
-    points = np.empty((*paths.shape[:2], paths.shape[2] + 1), complex)
-    points[..., 0], points[..., 1:] = position[:, None], paths + position[:, None, None]
-    inside, way_out = _ways_out(walls, position)
+def slide_along_walls(walls: Walls, points: np.ndarray) -> np.ndarray:
+    """Complex paths (N, K, points), of which each person's share a start, changed in place so that none crosses."""
+    inside, way_out = _ways_out(walls, points[:, 0, 0])
     if len(inside):
         # Someone who is tracked just inside a wall may stay there, as on a bench, but goes no deeper.
         points[inside] = _slide(walls, points[inside] + way_out[:, None, None]) - way_out[:, None, None]
-    return (_slide(walls, points)[..., 1:] - position[:, None, None]).astype(paths.dtype)
+    return _slide(walls, points)
 
 
 def _ways_out(walls: Walls, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
