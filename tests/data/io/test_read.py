@@ -55,6 +55,7 @@ def test_the_table_is_typed_and_sorted_by_the_value_of_numeric_ids(read):
 SAVED = {
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "a NUL in a remark": CLEAN.replace("\n", ",a\n").replace("25,a", "25,a\0", 1),
     "old mac": CLEAN.replace("\n", "\r"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": "\n".join(

@@ -27,16 +27,18 @@ def from_text(source: Source) -> RawTable:
     head = first_lines(source)
     layout = find_layout(source, head)
     tables, numbers, comments = [], [], 0
+    # One search of the whole text is much quicker than one of each line.
+    hashes, quotes = "#" in source.text, '"' in source.text
     cut, maybe_cut = _cut_line(source, layout)
     for number, lines in source.pieces():
         body = (number >= layout.start) & (number != cut)
-        if layout.comments:
+        if layout.comments and hashes:
             comment = body & np.asarray(pc.starts_with(pc.ascii_ltrim_whitespace(lines), "#"))
             comments += int(comment.sum())
             _check_one_table(source, layout, number[comment], lines.filter(comment))
             body &= ~comment
         if body.any():
-            tables.append(_parse(source, layout, number[body], lines.filter(body)))
+            tables.append(_parse(source, layout, number[body], lines if body.all() else lines.filter(body), quotes))
             numbers.append(number[body])
     cells = pa.concat_tables(tables).to_pandas(types_mapper=pd.ArrowDtype)
     cells = cells.set_axis(range(layout.width), axis=1).set_axis(np.concatenate(numbers))
@@ -80,10 +82,10 @@ def _cut_line(source: Source, layout: Layout) -> tuple[int, bool]:
     return number if is_prefix or re.fullmatch(r"[-\d.]+[eE][-+]?", cell) else 0, False
 
 
-def _parse(source: Source, layout: Layout, numbers: np.ndarray, lines: pa.Array) -> pa.Table:
+def _parse(source: Source, layout: Layout, numbers: np.ndarray, lines: pa.Array, quotes: bool) -> pa.Table:
     if layout.separator == " ":
         lines = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), " ")
-    elif pc.any(pc.match_substring(lines, ' "')).as_py():
+    elif quotes and pc.any(pc.match_substring(lines, ' "')).as_py():
         # Arrow sees a quote only straight after the separator.
         lines = pc.replace_substring_regex(lines, f'([{layout.separator}]) +("[^"])', r"\1\2")
     text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()

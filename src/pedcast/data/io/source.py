@@ -109,7 +109,7 @@ class Source:
                 raise self._too_long(numbers[long])
             filled = np.asarray(pc.not_equal(pc.utf8_ltrim(lines, BLANK), ""))
             if filled.any():
-                yield numbers[filled], lines.filter(filled)
+                yield (numbers, lines) if filled.all() else (numbers[filled], lines.filter(filled))
 
     def lines(self, size: int = PIECE) -> Iterator[tuple[int, str]]:
         for numbers, lines in self.pieces(size):
@@ -148,7 +148,7 @@ def open_source(name: str | Path) -> Source:
         raise
     except (OSError, ValueError, RuntimeError) as error:  # the last two from a name that no file can have
         raise source.error(f"cannot be opened ({getattr(error, 'strerror', error)}). Check the path.") from error
-    if "\0" in text[:1000]:
+    if text.count("\0", 0, 1000) >= 3:
         raise source.error("not a kind of file that holds tracks. Save it as CSV, Parquet or .xlsx.")
     return replace(source, text=text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 

@@ -103,7 +103,7 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
         time = time.copy()  # it may be the caller's own column
         time[keep] = unwrapped
 
-    order = np.flatnonzero(keep)[np.lexsort((time[keep], person.codes[keep]))]
+    order = np.flatnonzero(keep)[_by_id_then_time(person.codes[keep], time[keep])]
     again = np.flatnonzero((np.diff(person.codes[order]) == 0) & (np.diff(time[order]) == 0))
     earlier, later = order[again], order[again + 1]
     moved = (x[earlier] != x[later]) | (y[earlier] != y[later])
@@ -143,9 +143,16 @@ def _times(raw: RawTracks, fps: float | None) -> tuple[np.ndarray, Clock]:
         seconds, zone, notation = stamps(raw.time)
         return seconds, Clock(stamped=True, zone=zone, notation=notation)
     time = numbers(raw.time)
-    first = abs(time[np.isfinite(time)][:1000])
+    first = abs(time[:10_000][np.isfinite(time[:10_000])])
     role = role_by_size(float(np.median(first))) if raw.clock == "time" and len(first) else raw.clock
     return time, Clock("time", TICKS[role])
+
+
+def _by_id_then_time(person: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The stable order of the rows. Most files are in time order, and sorting by id alone is then much quicker."""
+    if len(person) and (time[1:] >= time[:-1]).all():
+        return np.argsort(person.astype(np.min_scalar_type(person.max())), kind="stable")
+    return np.lexsort((time, person))
 
 
 def _breaks_its_track(person: np.ndarray, *columns: np.ndarray) -> bool:
