@@ -37,7 +37,7 @@ demo: setup
 # DVC lists every parameter and dependency of every pipeline, and has no setting to keep fewer.
 MODEL ?= ov-modes
 experiments:
-	@dvc exp show --only-changed --drop 'Created|data/|src/|.*[af]de(_px)?$$' --keep '$(MODEL)\.' --precision 3 --md
+	@dvc exp show --only-changed --drop 'Created|data/|src/|.*[af]de(_px)?$$' --keep '$(MODEL)\.' $(OPTIONS)
 
 test: setup
 	.venv/bin/pytest --numprocesses 2 --dist loadfile

@@ -46,7 +46,8 @@ def test_each_pyfunc_forecasts_as_it_did(released, cli):
     for model, (_, registered, version) in stored_models().items():
         pyfunc = mlflow.pyfunc.load_model(client.get_model_version_download_uri(registered, version))
         expected = pd.read_csv(f"expected/{model}.csv", dtype={"id": str})
-        table = pyfunc.predict(pd.read_csv("expected/tracks.csv"))[expected.columns]
+        table = pyfunc.predict(pd.read_csv("expected/tracks.csv"))
+        assert list(table) == list(expected)  # none of the columns that later versions added: its own source ran
         # The angle of a nearly round ellipse is at the mercy of rounding.
         steady = [column for column in expected if "angle" not in column]
         pd.testing.assert_frame_equal(table[steady], expected[steady], check_dtype=False, atol=1e-3)

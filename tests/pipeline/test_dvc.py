@@ -131,7 +131,9 @@ def test_an_experiment_in_a_temporary_folder_logs_to_the_project_s_store(clone):
     assert len(query(clone, "SELECT value FROM tags WHERE key = 'dvc_experiment'")) == 2
     assert all("/tmp/exps/" not in uri for (uri,) in query(clone, "SELECT artifact_uri FROM runs"))
     assert run(clone, "git", "status", "--short") == ""
-    header, *rows = run(clone, "make", "--silent", "experiments", "MODEL=constant-velocity").strip().splitlines()
+    header, *rows = (
+        run(clone, "make", "--silent", "experiments", "MODEL=constant-velocity", "OPTIONS=--md").strip().splitlines()
+    )
     scores = ["min_ade", "min_fde", "ade", "fde", "square.min_ade", "square.min_fde"]
     expected = ["Experiment", *(f"constant-velocity.{name}" for name in scores)]
     assert header.replace("|", " ").split()[:-1] == expected and "network.turn" in header and "35" in rows[-1]

@@ -1,13 +1,15 @@
 """The served model gives a request what the same table gets as a file."""
 
 import json
+import shutil
 
+import mlflow
 import pandas as pd
 import pytest
 import requests
 from helpers import crowd
 
-from pedcast import predict
+from pedcast import Forecaster, predict
 from pedcast.models.folder import SHIPPED
 from pedcast.registry.pyfunc import save_pyfunc
 
@@ -63,3 +65,17 @@ def test_a_csv_request_keeps_its_ids_as_written(address):
     text = "id,time,x,y\n007,0,0,0\n007,0.4,0.5,0\n7,0,0,3\n7,0.4,0.5,3\n"
     answer = requests.post(address, data=text, headers={"Content-Type": "text/csv"}, timeout=60).json()
     assert {row["id"] for row in answer["predictions"]} == {"007", "7"}
+
+
+def test_each_pyfunc_runs_its_own_source_beside_the_installed_pedcast(tmp_path):
+    save_pyfunc(SHIPPED, tmp_path / "first")
+    shutil.copytree(tmp_path / "first", tmp_path / "second")
+    # The model's file is imported by its name at load time, which is the easiest import to get wrong.
+    with (tmp_path / "second/code/carried/pedcast/models/ov_modes.py").open("a") as source:
+        source.write("\nOVModes.most_people = 1\n")
+    first, second = (mlflow.pyfunc.load_model(tmp_path / name) for name in ("first", "second"))
+    table = crowd(seconds=10)
+    with pytest.raises(mlflow.MlflowException, match="limit is 1"):
+        second.predict(table)
+    assert first.predict(table).id.nunique() > 1
+    assert Forecaster.load().model.most_people > 1

@@ -12,8 +12,9 @@ from helpers import crowd, job, split
 
 import pedcast.registry  # noqa: F401  # it sets MLflow's environment
 from pedcast import Forecaster, UserError, predict, read_tracks
-from pedcast.registry.listing import list_runs, show_model
+from pedcast.registry.listing import list_models, list_runs, show_model
 from pedcast.registry.live_log import LiveLog
+from pedcast.registry.polling import resolve_version
 from pedcast.registry.promotion import promote, rollback, set_first_champion
 from pedcast.registry.rules import GateRules
 from pedcast.registry.store import open_store
@@ -179,6 +180,14 @@ def test_a_team_server_holds_runs_versions_and_promotions(workdir, folders, regi
             promote(store, NAME, "1", RULES)
             assert promote(store, NAME, "2", RULES)["replaced"] == 1
             assert len(show_model(store, NAME)["versions"]) == 2
+            store.client.create_registered_model('their "best" isn\'t ours')
+            store.client.delete_run(store.client.get_model_version(NAME, "2").run_id)
+            subprocess.run(["mlflow", "gc", "--backend-store-uri", f"sqlite:///{remote}/mlflow.db"], check=True)
+            assert [(row["champion"], row["val_min_ade"] > 0) for row in list_models(store)] == [(2, True)]
+            with pytest.raises(UserError, match="lost the files"):
+                Forecaster.load(f"models:/{NAME}@champion")
+            assert register(store, "good") == ["2"]
+        assert resolve_version(f"models:/{NAME}@champion").version == 2
         assert Forecaster.load(f"models:/{NAME}@champion").name == "ov-modes"
     assert not (workdir / "mlruns/artifacts").exists()
 

@@ -1,6 +1,6 @@
 """A model as an MLflow pyfunc: a table of tracks in, a table of forecasts out.
 
-Stored models name `pedcast.registry.pyfunc.TrackModel`, so that name must stay.
+A stored pyfunc carries a copy of this source and runs on it: see carried_source.py.
 """
 
 import shutil
@@ -15,7 +15,6 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.protos.databricks_pb2 import BAD_REQUEST
 from mlflow.pyfunc import save_model
-from mlflow.pyfunc.model import PythonModel
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
@@ -27,20 +26,9 @@ from pedcast.inference.forecaster import Forecaster
 from pedcast.inference.predict import predict
 from pedcast.inference.track_forecasts import column_names
 from pedcast.models.folder import CODE, PORTABLE, protocol_of, read_config
+from pedcast.registry.carried_source import CARRIED, CarriedModel
+from pedcast.utils.files import write_text
 
-SCRIPT = """\
-import sys
-from pathlib import Path
-
-import mlflow
-
-# The source that this model carries goes last, so that an installed pedcast is the one that is used.
-sys.path += [str(Path(folder, "carried")) for folder in sys.path if Path(folder, "carried/pedcast").is_dir()]
-
-from pedcast.registry.pyfunc import TrackModel
-
-mlflow.models.set_model(TrackModel())
-"""
 NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "shapely", "torch")
 DEFAULTS: dict[str, Any] = {
     "at": "",
@@ -72,7 +60,15 @@ OTHER_COLUMNS = (
 )
 
 
-class TrackModel(PythonModel):
+class TrackModel(CarriedModel):
+    """The scripts of the pyfuncs that versions 0.1.0 and 0.2.0 stored import this name from the installed pedcast."""
+
+    entry = "TrackModel"
+
+
+class TrackPredictor:
+    """What a pyfunc does, in the copy of the source that it carries."""
+
     def load_context(self, context: Any) -> None:
         # Whoever loads a pyfunc has chosen to run its code: MLflow has just run the script that is stored with it.
         self.forecaster = Forecaster.load(Path(context.artifacts["model"]), trust_code=True)
@@ -81,7 +77,7 @@ class TrackModel(PythonModel):
         if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
             server.parse_csv_input = _csv_as_text  # type: ignore[attr-defined]
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow acts on type hints
+    def predict(self, context: Any, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         given = DEFAULTS | (params or {})
         try:
             with speaking_to("json"):
@@ -118,10 +114,11 @@ def _signature(paths: int) -> ModelSignature:
 
 
 def save_pyfunc(folder: Path, target: Path) -> None:
-    """Write a pyfunc from code, with no pickle. It carries pedcast's source, so that it serves where that is absent."""
+    """Write a pyfunc from code, with no pickle. It carries pedcast's source, so that no upgrade changes it."""
     with tempfile.TemporaryDirectory() as name:
-        script, model, code = (Path(name, part) for part in ("track_model.py", "model", "carried"))
-        script.write_text(SCRIPT)
+        script, model, code = (Path(name, part) for part in ("track_model.py", "model", CARRIED))
+        loader = Path(__file__).with_name("carried_source.py").read_text(encoding="utf-8")
+        write_text(script, f"{loader}\n\nimport mlflow\n\nmlflow.models.set_model(CarriedModel())\n")
         model.mkdir()
         for file in (*PORTABLE, *[CODE] * (folder / CODE).exists()):
             shutil.copyfile(folder / file, model / file)

@@ -32,7 +32,7 @@ def start_page(store: Store, dataset: str | None) -> tuple[str, str]:
     runs = [run for run in store.runs(kind="training") if "dataset" in run.data.params]
     datasets = list(dict.fromkeys(run.data.params["dataset"] for run in runs))
     if dataset is None and not datasets:
-        return "There are no runs yet", "#/experiments?workflowType=machine_learning"
+        return "The experiments", "#/experiments?workflowType=machine_learning"
     if (dataset := dataset or datasets[0]) not in datasets:
         raise UserError(f"No run is on the dataset {dataset!r}. There are runs on: {', '.join(datasets) or 'none'}.")
     experiment = dataset_experiment(store, dataset)
