@@ -60,5 +60,4 @@ def _read(params: Params, name: str) -> Tracks:
         walls = folder / (params.data.copied_walls(name) if in_project else recording.walls)
     with speaking_to("yaml"):
         first = read_tracks(folder / params.data.file(name), **options, walls=walls)
-        options.pop("walls", None)  # they belong to the recording, and came with its first file
         return join_tracks(first, [read_tracks(folder / file, **options) for file in recording.others])
