@@ -47,6 +47,11 @@ def test_walls_are_in_the_coordinates_of_the_tracks(options):
     assert walls.walkable(np.multiply(PROBES, flip)).tolist() == [True, False, False]
 
 
+def test_a_floor_plan_in_metres_serves_tracks_in_centimetres(caplog):
+    assert read_tracks(walk(100), unit="cm", walls=ROOM).walls.walkable(PROBES).tolist() == [True, False, False]
+    assert "taken as metres" in caplog.text
+
+
 @pytest.mark.parametrize(("negate", "yaw", "wall"), [(0, 0, [3, 5.5]), (1, 0, [3, 5.5]), (0, np.pi / 2, [-2.5, 4])])
 def test_a_ros_map_gives_its_occupied_cells_alone(tmp_path, negate, yaw, wall):
     pixels = np.full((40, 60), 254, np.uint8)

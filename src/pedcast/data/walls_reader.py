@@ -1,5 +1,6 @@
 """Reading walls from WKT, GeoJSON, a ROS map or a shapely geometry, and checking that they fit the tracks."""
 
+import logging
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -23,7 +24,9 @@ MAX_WALL_BYTES = 2**24
 MAX_SEGMENTS = 100_000
 THICKNESS = 0.02  # metres, of a wall that is given as a line
 CHECKED_POSITIONS = 300
+SMALLEST = 1.0  # metres across a walkable area
 FAR = 8.0  # metres; a wall further than this from everyone has no effect
+log = logging.getLogger(__name__)
 
 
 def read_walls(source: WallsLike, transform: GroundTransform | None = None) -> Walls:
@@ -54,14 +57,17 @@ def read_walls(source: WallsLike, transform: GroundTransform | None = None) -> W
     else:
         raise UserError(f"Walls are given as a file's path or a shapely geometry, not as a {type(source).__name__}.")
     try:
-        if isinstance(source, shapely.Geometry):
-            return _from_geometry(source, transform)
-        text = _text(path := Path(source).expanduser())
-        if path.suffix.lower() in (".yaml", ".yml"):
-            from pedcast.data.ros_map import read_ros_map
+        if isinstance(source, str | Path):
+            text = _text(path := Path(source).expanduser())
+            if path.suffix.lower() in (".yaml", ".yml"):
+                from pedcast.data.ros_map import read_ros_map
 
-            return _outlines(read_ros_map(path, text), walkable=False)
-        return _from_geometry(parse_area(text), transform)
+                return _outlines(read_ros_map(path, text), walkable=False)
+            source = parse_area(text)
+        if transform is not None and _is_in_metres(source, transform):
+            log.warning(f"{name}: taken as metres, since in {transform.unit} it would be under {SMALLEST:g} m across.")
+            transform = None
+        return _from_geometry(source, transform)
     except UserError as error:
         raise UserError(f"{name}: {error}") from error
 
@@ -92,6 +98,13 @@ def check_fit(walls: Walls, xy: np.ndarray) -> list[str]:
     if not len(walls.near(as_complex(xy), FAR)[0]):
         return [f"nobody comes within {FAR:g} m of a wall, so the walls may not fit: {spans}"]
     return []
+
+
+def _is_in_metres(geometry: shapely.Geometry, transform: GroundTransform) -> bool:
+    """True for an area that is too small to walk in if it has the tracks' unit. Floor plans often come in metres."""
+    left, bottom, right, top = geometry.bounds
+    across = max(right - left, top - bottom)
+    return transform.homography is None and geometry.area > 0 and across * transform.scale < SMALLEST <= across
 
 
 def _span(xy: np.ndarray) -> str:
