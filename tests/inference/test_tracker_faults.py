@@ -143,6 +143,13 @@ def test_rows_that_are_a_little_late_or_written_as_text_are_all_used(table, capl
     assert not caplog.messages
 
 
+def test_a_stream_runs_on_through_midnight(table, caplog):
+    night = table.assign(time=((table.time - 12) % 86_400).round(1))
+    last = answers(night)[-1]
+    assert ends(answers(table)[-1]) == {record["id"]: record["best"][-1] for record in last}
+    assert last[0]["at"] == pytest.approx(1.9) and not caplog.messages
+
+
 def test_a_second_camera_or_a_height_for_y_ends_a_stream_as_it_does_a_file(table):
     cameras, upright = table.assign(camera=table.id % 2), table.assign(z=table.y, y=1.7)
     for rows, message, cure in ((cameras, "several recordings", "_=camera"), (upright, "like a height", "y=z")):

@@ -1,10 +1,10 @@
 """What a forecaster has learnt of one site so far. A file, a picture and a stream all forecast through it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, longest_gap, resample
+from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, resample
 from pedcast.errors import UserError, option
 from pedcast.inference.forecast import Forecast
 from pedcast.inference.forecaster import Forecaster
@@ -12,6 +12,14 @@ from pedcast.inference.site_memory import remember
 from pedcast.inference.targets import Targets, parse_targets
 from pedcast.scenes.site_memory import SiteMemory
 from pedcast.scenes.windows import Windows
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A change that late samples have made to the past."""
+
+    before: CleanSamples  # what had been learnt from
+    since: float  # the earliest late time
 
 
 class SiteState:
@@ -38,17 +46,19 @@ class SiteState:
             self.memory = remember(samples, first, last, self.protocol)
         self.learnt_until = last
 
-    def learn(self, samples: CleanSamples, until: float, revised: CleanSamples | None = None) -> None:
-        """Learn what has become known since the last call. `samples` must reach back a gap's length before that.
+    def learn(self, samples: CleanSamples, until: float, revision: Revision | None = None) -> None:
+        """Learn what has become known since the last call, up to `until`, where `samples` must end.
 
-        Where late samples have changed the past, `revised` is what the last call was given.
+        They must reach back to each person's last sample of the call before.
         """
         if self.learns and self.memory is not None and len(samples.time):
             self._origin = origin = samples.time.min() if self._origin is None else self._origin
-            start, after = self.learnt_until - 2 * longest_gap(samples.max_gap), self.learnt_until + TOLERANCE
-            grid = resample(samples.between(start, until), origin, self.protocol.step)
-            if revised is not None:
-                grid = _without(grid, resample(revised, origin, self.protocol.step), np.nextafter(after, np.inf))
+            after = self.learnt_until + TOLERANCE
+            new = samples.trusted >= (revision.since if revision else self.learnt_until)
+            grid = resample(samples.take(new | np.roll(new, -1)), origin, self.protocol.step)
+            if revision:
+                learnt = resample(revision.before, origin, self.protocol.step)
+                grid = _unlearnt(grid, learnt, revision.since, np.nextafter(after, np.inf))
             self.memory.forget().extend(grid, after=after)
         self.learnt_until = until
 
@@ -66,8 +76,8 @@ class SiteState:
         return windows.where(chosen), forecast.take(chosen.numpy())
 
 
-def _without(grid: Grid, learnt: Grid, earliest: float) -> Grid:
-    """The grid with only the positions ready that the other lacked, and none of them before `earliest`."""
+def _unlearnt(grid: Grid, learnt: Grid, since: float, now: float) -> Grid:
+    """The grid with only those positions ready that are new since a time, and none of them earlier than `now`."""
     new, old = (one.person + 1j * one.step for one in (grid, learnt))
-    known = np.isin(new, old[np.isfinite(learnt.ready)])
-    return replace(grid, ready=np.where(known, np.inf, np.maximum(grid.ready, earliest)))
+    known = np.isin(new, old[np.isfinite(learnt.ready)]) | (grid.ready < since)
+    return replace(grid, ready=np.where(known, np.inf, np.maximum(grid.ready, now)))

@@ -16,12 +16,12 @@ from numpy.typing import ArrayLike
 from pedcast.data.cleaning.cleaner import check_max_gap
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.ids import NO_ID, UNTRACKED, id_label, id_order
+from pedcast.data.ids import NO_ID, UNTRACKED, id_label
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
 from pedcast.data.resample import MAX_GAP, TOLERANCE
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, option
-from pedcast.inference.forecast_time import look_back, window_at
+from pedcast.inference.forecast_time import window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site_state import SiteState
 from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
@@ -39,17 +39,15 @@ Time = float | datetime | np.datetime64
 log = logging.getLogger(__name__)
 
 
-def track_id(value: object) -> str:
+def track_id(value: Any) -> str:
     """An id as text, or a UserError for what is none."""
-    label = id_label(value) if isinstance(value, str | Real) or not isinstance(value, Iterable) else _item(value)
-    if value is None or label in NO_ID or label in UNTRACKED or not label.isprintable():
+    if type(value) is int and 0 <= value < 2**31:  # the usual case, which is worth a short cut
+        return str(value)
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    label = id_label(value) if isinstance(value, str) or not isinstance(value, Iterable | None) else ""
+    if label in NO_ID or label in UNTRACKED or not label.isprintable():
         raise UserError(f"{value!r:.40} is not a track's id.")
     return label
-
-
-def _item(value: Any) -> str:
-    """A tensor's or an array's single value as an id. Any other collection is none."""
-    return id_label(value.item()) if getattr(value, "ndim", None) == 0 else ""
 
 
 class Stream:
@@ -100,8 +98,8 @@ class Stream:
         self.protocol, self.clock = self.forecaster.protocol, clock or Clock()
         self.transform = transform or GroundTransform()
         self.state, self.kinds = SiteState(self.forecaster, site, targets), StreamKinds(kinds)
-        self._tracks, self._check = LiveTracks(max_gap, look_back(self.protocol, max_gap)), StreamCheck()
         self._walls = None if walls is None else LiveWalls(read_walls(walls, self.transform))
+        self._tracks, self._check = LiveTracks(max_gap, self.protocol), StreamCheck()
         self._late: list[float] = []  # the advancing late times since the last good one
         self._notes: deque[str] = deque(maxlen=MOST_NOTES)
 
@@ -166,8 +164,8 @@ class Stream:
         self._clean()
         window = window_at(self._tracks.recent, self.now if self.now > -np.inf else 0, self.protocol)
         window = with_walls(window, self._walls.walls if self._walls else None)
-        ids, people = self._tracks.labels, window.person.tolist()
-        order = sorted(range(len(people)), key=lambda row: id_order(ids[people[row]]))
+        ids, ranks = self._tracks.labels, [self._tracks.ranks[number] for number in window.person.tolist()]
+        order = sorted(range(len(ranks)), key=ranks.__getitem__)
         window, forecast = self.state.forecast(window.take(torch.tensor(order, dtype=torch.long)))
         labels = np.array([ids[number] for number in window.person.tolist()], object)
         return TrackForecasts.of(window, labels, forecast, self.clock, self.transform, self.take_notes())

@@ -1,12 +1,14 @@
 """A stream's JSON record as its time and its detections. Keys mean what a table's columns do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pedcast.data.clock import TICKS, Clock, role_by_size
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.io.clock_wrap import unwrap
 from pedcast.data.io.column_checks import check_one_recording, check_y_is_not_height
 from pedcast.data.io.column_names import meaning
 from pedcast.data.io.column_roles import TIMES, Columns, find_columns
@@ -15,6 +17,7 @@ from pedcast.data.io.raw_table import RawTable, from_frame
 from pedcast.data.io.raw_tracks import ReadOptions
 from pedcast.data.io.source import Source
 from pedcast.data.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_PEOPLE, MAX_TIME
+from pedcast.data.resample import MAX_GAP
 from pedcast.data.timestamps import is_stamped, stamps
 from pedcast.errors import UserError, option
 from pedcast.inference.stream import track_id
@@ -60,6 +63,7 @@ class RecordParser:
         self.unit, self.kinds, self.fps = transform.unit, kinds, fps
         self.stated = transform if transform.stated else None
         self.clock: Clock | None = None
+        self._last_time = -np.inf
         named = [item.strip().partition("=") for item in columns.split(",")] if columns else []
         if not all(equals for _, equals, _ in named):
             raise UserError(f"A stream's {option('columns')} are named, as in {option('columns', 'id=track,y=z')}.")
@@ -81,7 +85,8 @@ class RecordParser:
             raise UserError(f"it has more than {MAX_PEOPLE:,} detections, which is the limit.")
         clock, value = self._time(record)
         written = f"{clock.column} {value!s:.40}"
-        if abs(time := clock.to_seconds(value)) >= MAX_TIME:
+        clock, time = self._unwrapped(clock, value)
+        if abs(time) >= MAX_TIME:
             raise UserError(f"{written} is more than {MAX_TIME:,.0f} s from zero, which is the limit.")
         shared = {key: record[key] for key in record if whole and meaning(key)[0] in ("recording", "file")}
         found, faults = [], []
@@ -94,12 +99,22 @@ class RecordParser:
                 if isinstance(error, FatalStreamError) or not whole:
                     raise
                 faults.append(str(error))
-        self.clock = clock
+        self.clock, self._last_time = clock, time
         if self._sample and (time - self._sample[0]["time"] >= self._checks[0] or len(self._sample) >= ENOUGH_ROWS):
             self.check_other_keys()
             self._checks = self._checks[1:] if len(self._sample) < ENOUGH_ROWS else []
             self._sample = self._sample if self._checks else []
         return Record(written, time, whole, found, faults)
+
+    def _unwrapped(self, clock: Clock, value: str | float) -> tuple[Clock, float]:
+        """The clock and a value's seconds, which run on through midnight or a counter's overflow."""
+        if clock.period:
+            clock = replace(clock, latest=self._last_time + clock.period / 2)
+        elif (time := clock.to_seconds(value)) < self._last_time - MAX_GAP:
+            clock = unwrap(np.array([self._last_time, time]) * clock.per_second, clock)[1]
+        else:
+            return clock, time
+        return clock, clock.to_seconds(value)
 
     def check_other_keys(self) -> None:
         """Run a file's checks for several recordings, and for a height in place of y, on the detections so far."""

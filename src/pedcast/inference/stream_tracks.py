@@ -10,7 +10,11 @@ import numpy as np
 from pedcast.data.cleaning.cleaner import Cleaner, NumberedSamples
 from pedcast.data.cleaning.notes import jump_note, wild_note
 from pedcast.data.clock import Clock
+from pedcast.data.ids import id_order
 from pedcast.data.resample import TOLERANCE, CleanSamples, Samples
+from pedcast.inference.forecast_time import look_back
+from pedcast.inference.site_state import Revision
+from pedcast.protocol import Protocol
 
 LATE = 0.5  # seconds by which a frame may be late
 
@@ -28,8 +32,8 @@ class Checkpoint:
 class LiveTracks:
     """Frames are only collected as they come, and are cleaned together when `clean` is called."""
 
-    def __init__(self, max_gap: float, look_back: float) -> None:
-        self.look_back, self._cleaner = look_back, Cleaner(max_gap)
+    def __init__(self, max_gap: float, protocol: Protocol) -> None:
+        self.protocol, self._cleaner = protocol, Cleaner(max_gap)
         self._numbers, self._rows = count(), 0
         self._told: deque[int] = deque(maxlen=1000)  # the rows that notes have named, which a replay must not repeat
         self.restart()
@@ -40,6 +44,7 @@ class LiveTracks:
         self.recent = self._cleaner.add(self._cleaner.suspects, np.empty(0, np.int64)).samples
         self.now = self.cleaned_until = -np.inf
         self.labels: dict[int, str] = {}  # the id of each person's number
+        self.ranks: dict[int, tuple[int, int, str]] = {}  # and its key for sorting
         self.present: dict[float, set[str]] = {}  # the ids at each time that a late frame could still have
         self._people: dict[str, int] = {}
         self._waiting: list[NumberedSamples] = []
@@ -50,7 +55,7 @@ class LiveTracks:
         for label in labels:
             if label not in self._people:
                 self._people[label] = number = next(self._numbers)
-                self.labels[number] = label
+                self.labels[number], self.ranks[number] = label, id_order(label)
         person, first = np.array([self._people[label] for label in labels], np.int64), self._rows
         self._rows += len(labels)
         return NumberedSamples(person, np.full(len(labels), time), xy, kind, row=np.arange(first, self._rows))
@@ -60,25 +65,35 @@ class LiveTracks:
         self.present.setdefault(time, set()).update(labels)
         self._waiting.append(frame)
 
-    def clean(self, clock: Clock) -> tuple[CleanSamples | None, list[str]]:
-        """Bring `recent` up to date. Gives what it was before, if a late frame has revised the past; and notes."""
+    def clean(self, clock: Clock) -> tuple[Revision | None, list[str]]:
+        """Bring `recent` up to date. Gives the revision, if a late frame has changed the past; and notes."""
         revised, notes = None, []
         if self._waiting:
             earliest = min(frame.time.min(initial=np.inf) for frame in self._waiting)
             while self._checkpoints and self._checkpoints[-1].until + TOLERANCE >= earliest:
-                revised, back = revised or self.recent, self._checkpoints.pop()
+                revised, back = revised or Revision(self.recent, earliest), self._checkpoints.pop()
                 self._cleaner, self.recent, self._waiting = back.cleaner, back.recent, [back.raw, *self._waiting]
             raw = NumberedSamples.join(self._waiting)
             raw = raw.take(np.lexsort((raw.time, raw.person)))
             self._checkpoints.append(Checkpoint(copy(self._cleaner), self.recent, raw, self.now))
             cleaned = self._cleaner.add(raw, raw.row)
             # What is too old for a history is kept until now, because the site memory had yet to see it.
-            kept = self.recent.between(self.cleaned_until - self.look_back, np.inf)
+            kept = self._needed(self.recent)
             self.recent = CleanSamples.join([kept, cleaned.samples])
             notes = self._notes(cleaned.wild, cleaned.samples.take(cleaned.samples.fresh), clock)
             self._waiting, self.cleaned_until = [], self.now
             self._forget()
         return revised, notes
+
+    def _needed(self, samples: CleanSamples) -> CleanSamples:
+        """The samples that a later history, or the replay of a late frame, can still need."""
+        closes = np.diff(samples.person, append=-1) != 0
+        newest = samples.time[closes][np.cumsum(closes) - closes]
+        needed = samples.time >= newest - (self.protocol.observed + 1) * self.protocol.step - LATE
+        # The two before those show the person's sampling interval, and where their first step lies.
+        for _ in range(2):
+            needed |= np.roll(needed, -1)
+        return samples.take(needed & (samples.time >= self.cleaned_until - look_back(self.protocol, samples.max_gap)))
 
     def last_notes(self, clock: Clock) -> list[str]:
         """The note on the samples that are still set aside when the stream ends."""
@@ -102,7 +117,7 @@ class LiveTracks:
         person = self.recent.person
         held = {*person[np.diff(person, prepend=-1) != 0].tolist(), *self._cleaner.suspects.person.tolist()}
         for number in self.labels.keys() - held:
-            del self._people[self.labels.pop(number)]
+            del self._people[self.labels.pop(number)], self.ranks[number]
 
 
 def _when(samples: Samples, clock: Clock) -> str:
