@@ -139,6 +139,7 @@ def test_rows_that_are_a_little_late_or_written_as_text_are_all_used(table, capl
     assert ends(predict(uneven).records()) == {r["id"]: r["best"][-1] for r in answers(uneven, every=0.4)[-1]}
     shuffled = table.iloc[np.argsort(table.time + rng.uniform(0, 0.45, len(table)))]
     assert ends(predict(table).records()) == {r["id"]: r["best"][-1] for r in answers(shuffled, every=0)[-1]}
+    assert answers(table.assign(note=pd.Series("\ud83d", table.index, object))) == answers(table)
     assert answers(table.astype(str)) == answers(table)
     assert not caplog.messages
 

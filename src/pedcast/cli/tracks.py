@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 import pedcast
 from pedcast.cli.common import AsJson, TrustCode, say, show
 from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, WallsFile, reads_tracks
+from pedcast.data.limits import MAX_GAP
 
 app = Typer()
 REFERENCE = "A model's folder, models:/NAME@champion, or a name such as kalman; by default the shipped ov-modes."
@@ -20,7 +21,6 @@ At = Annotated[str | None, Option(help="The forecast time, as the file writes it
 UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier tracks as site memory.")]
 Targets = Annotated[str, Option(help="The kinds to forecast, such as pedestrian,cyclist,vehicle; others are context.")]
 MaxGap = Annotated[float, Option(help="Seconds for which someone who is occluded is still forecast.")]
-MAX_GAP = 2.0  # as in data/resample.py, which is too slow to import here
 Paths = Annotated[int | None, Option(min=0, help="Write this many paths, chosen to cover the rest; by default all.")]
 
 

@@ -18,3 +18,6 @@ MAX_SCORED_STEPS = 1_000_000  # summed over people, since scoring holds every wi
 
 MAX_STREAM_LINE = 2**24  # bytes
 MAX_STREAM_TIMES = 200_000  # different times within the few seconds that a stream holds
+
+MAX_GAP = 2.0  # seconds; by default a shorter gap is bridged, and a longer one starts a new track
+LARGEST_MAX_GAP = 30.0  # the most that `max_gap` may be

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from pedcast.data.limits import MAX_GAP
 from pedcast.data.walls import Walls
 
-MAX_GAP = 2.0  # seconds; by default a shorter gap is bridged, and a longer one starts a new track
-LARGEST_MAX_GAP = 30.0
 TOLERANCE = 0.001  # seconds; times this close are the same time, which absorbs rounding in files
 
 

@@ -145,7 +145,9 @@ class RecordParser:
             raise UserError(f"the position ({written}) is not made of ordinary numbers.")
         if type(name := item[layout.id]) not in (str, int, float):
             raise UserError(f"{name!r:.40} is not a track's id.")
-        detection = Detection(track_id(name), _feet(layout.position, values), layout.label and item[layout.label])
+        detection = Detection(
+            track_id(name), _feet(layout.position, values), layout.label and _cell(item[layout.label])
+        )
         for key in layout.cameras:
             if item[key] not in (None, "") and self._cameras.setdefault(key, str(item[key])) != str(item[key]):
                 self._check([_row(item | {key: camera}, time) for camera in (self._cameras[key], str(item[key]))])
@@ -204,7 +206,7 @@ class RecordParser:
         if fps is not None:
             cure = f'Name the key "frame", or leave {option("fps")} out.'
             raise FatalStreamError(f"{option('fps')} is given, but the lines have a time. {cure}")
-        if is_stamped(written := pd.Series([str(value)], dtype=object)):
+        if is_stamped(written := pd.Series([_cell(str(value))], dtype=object)):
             _, zone, notation = stamps(written)
             return Clock(stamped=True, zone=zone, notation=notation), value
         return Clock("time", ticks or TICKS[role_by_size(abs(Clock().to_seconds(value)))]), value
@@ -212,8 +214,15 @@ class RecordParser:
 
 def _row(item: dict[str, Any], time: float) -> dict[str, Any]:
     """A detection as a table's row, with its time in seconds."""
-    plain = {key: None if isinstance(value, list | dict) else value for key, value in item.items()}
+    plain = {key: _cell(value) for key, value in item.items() if key.isprintable()}
     return {key: value for key, value in plain.items() if meaning(key)[0] not in ("time", "frame")} | {"time": time}
+
+
+def _cell(value: Any) -> Any:
+    """A JSON value as a table can hold it: not nested, and not with half a character."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return None if isinstance(value, list | dict) else value
 
 
 def _number(value: Any) -> float:

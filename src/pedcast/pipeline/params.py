@@ -9,7 +9,7 @@ import yaml
 from pydantic import Field, PositiveFloat, StringConstraints, TypeAdapter, ValidationError
 
 from pedcast.data.download.fetch import Pin, Sources
-from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP
+from pedcast.data.limits import LARGEST_MAX_GAP, MAX_GAP
 from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
 from pedcast.pipeline.own_files import matching_files, recording_name

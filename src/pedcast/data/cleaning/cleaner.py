@@ -8,7 +8,8 @@ import numpy as np
 from pedcast.data.cleaning.jumps import Motion, judge, median_velocity
 from pedcast.data.cleaning.noise import MEMORY, cautious_noise, log_residuals, measured_noise
 from pedcast.data.cleaning.view_edge import NOWHERE, grow_outline, seconds_to_edge
-from pedcast.data.resample import LARGEST_MAX_GAP, MAX_GAP, TOLERANCE, CleanSamples, Samples, longest_gap
+from pedcast.data.limits import LARGEST_MAX_GAP
+from pedcast.data.resample import MAX_GAP, TOLERANCE, CleanSamples, Samples, longest_gap
 from pedcast.errors import UserError, option
 
 BRIEF = 0.3  # seconds; nobody is taken to have left sooner than this after a sample
