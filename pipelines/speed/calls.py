@@ -16,7 +16,8 @@ import torch
 from concourse import concourse, histories, recording
 
 import pedcast
-from pedcast.data.resample import resample
+from pedcast.data.cleaning.cleaner import clean
+from pedcast.data.resample import TOLERANCE, resample
 from pedcast.evaluation.metrics import measure
 from pedcast.models import model_class
 from pedcast.models.folder import SHIPPED
@@ -76,10 +77,9 @@ def plot(path: str) -> Result:
 
 def every_step(path: str) -> Result:
     tracks, forecaster = pedcast.read_tracks(path), pedcast.Forecaster.load()
-    batches = [
-        window.batch
-        for window in windows_of(tracks.samples(), (), forecaster.model.vision, forecaster.protocol).chunks(1)
-    ]
+    windows = windows_of(clean(tracks.samples()), (), forecaster.model.vision, forecaster.protocol)
+    in_file = windows.time <= tracks.table["time"].max() + TOLERANCE
+    batches = [window.batch for window in windows.where(in_file).chunks(1)]
     return {
         "seconds": timed(lambda: pedcast.predict(tracks, forecaster, every_step=True, site=False)),
         "baseline": timed(lambda: [forecaster.forecast(batch) for batch in batches]),

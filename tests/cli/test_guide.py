@@ -41,16 +41,17 @@ def test_the_guide_leads_from_a_mot_file_to_a_promoted_and_served_model(workdir,
                 predict(read_tracks(rows), tuned, **params).table(),
             )
             assert served.id.tolist() == expected.id.tolist()
-            assert served.drop(columns="id").to_numpy() == pytest.approx(
-                expected.drop(columns="id").to_numpy(), abs=1e-3
+            assert served.drop(columns=["id", "kind"]).to_numpy() == pytest.approx(
+                expected.drop(columns=["id", "kind"]).to_numpy(), abs=1e-3
             )
         assert list(ask(table, paths=1).json()["predictions"][0])[11:16] == ["r90_angle", "x_1", "y_1", "p_1", "unseen"]
         newcomer = pd.concat([table, table[:1].assign(id=999, time=200.0)])
-        assert {row["id"] for row in ask(newcomer).json()["predictions"]} == {"999"}
+        assert {row["id"] for row in ask(newcomer, at="200").json()["predictions"]} == {"999"}
         for rows, cause in (
             (table.drop(columns="y"), "'y'"),
             (table.assign(x=table.x * 100, y=table.y * 100), "m/s"),
             (table.assign(x="far"), "far"),
+            (newcomer, "stray time"),
             (table[:0], "no rows"),
         ):
             answer = ask(rows)

@@ -52,6 +52,7 @@ def test_what_a_file_is_refused_for_gets_a_400_in_a_request_s_terms(address, tab
     ):
         status, message = ask(address, rows)
         assert status == 400 and cause in message
+    assert ask(address, table.assign(camera=table.id % 2), columns="_=camera").equals(ask(address, table))
 
 
 def test_other_road_users_are_forecast_only_as_targets(address, table):

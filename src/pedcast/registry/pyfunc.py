@@ -34,6 +34,8 @@ DEFAULTS: dict[str, Any] = {
     "at": "",
     "site_memory": True,
     "unit": "",
+    "columns": "",
+    "fps": 0.0,
     "kinds": "",
     "targets": "pedestrian",
     "max_gap": MAX_GAP,
@@ -79,11 +81,10 @@ class TrackPredictor:
 
     def predict(self, context: Any, model_input: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
         given = DEFAULTS | (params or {})
+        reading: dict[str, Any] = {name: given[name] or None for name in ("unit", "columns", "fps", "kinds")}
         try:
             with speaking_to("json"):
-                tracks = read_tracks(
-                    pd.DataFrame(model_input), unit=given["unit"] or None, kinds=given["kinds"] or None
-                )
+                tracks = read_tracks(pd.DataFrame(model_input), **reading)
                 options = {"site": given["site_memory"], "targets": given["targets"], "max_gap": given["max_gap"]}
                 walls = parse_area(given["walls"]) if given["walls"] else None
                 forecasts = predict(tracks, self.forecaster, at=given["at"] or None, walls=walls, **options)
