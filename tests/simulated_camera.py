@@ -81,3 +81,26 @@ def write_mot(table, path):
         path, np.column_stack([table[["frame", "id", "left", "top"]], sizes]), "%d,%d,%.2f,%.2f,%.2f,%.2f,0.9,-1,-1,-1"
     )
     return path
+
+
+def write_video(path, frames, rate=FPS):
+    """RGB frames as a lossless video."""
+    import av
+
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("ffv1", rate)
+        for frame in frames:
+            if not stream.codec_context.is_open:
+                stream.height, stream.width, stream.pix_fmt = *frame.shape[:2], "bgr0"
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def read_video(path):
+    """The RGB frames (frames, height, width, 3), and their rate."""
+    import av
+
+    with av.open(str(path)) as container:
+        frames = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+        return np.array(frames), container.streams.video[0].average_rate

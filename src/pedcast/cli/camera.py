@@ -42,7 +42,7 @@ def calibrate(
     for target, suffixes in ((output, (".txt",)), (picture, GRID_PICTURES)):
         if target:
             check_output(target, suffixes, boxes, points, image, video)
-    frame = read_image(image) if image else next(open_video(video).frames())[1] if video else None
+    frame = read_image(image) if image else open_video(video).first_frame if video else None
     size = parse_image_size(image_size) if image_size else None
     if frame is not None:
         if size not in (None, own := (frame.shape[1], frame.shape[0])):

@@ -121,25 +121,34 @@ def score(
 def plot(
     read: Reader,
     file: File,
-    output: Annotated[Path, Option("--output", "-o", help=".png, .pdf, .svg, or .gif to animate.")] = Path(
-        "forecast.png"
-    ),
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help=".png, .pdf, .svg, .gif or .mp4; by default forecast.png, or .mp4 for --video."),
+    ] = None,
     model: Model = None,
     trust_code: TrustCode = False,
     at: Annotated[str | None, Option(help="As the file writes it; by default the busiest moment.")] = None,
     site: UseSite = True,
-    seconds: Annotated[float, Option(help="The length of an animation, which ends at --at.")] = 10.0,
+    seconds: Annotated[
+        float | None, Option(help="A clip's length, up to --at; by default 10, or a whole video.")
+    ] = None,
     person: Annotated[str | None, Option(help="Draw this id's field of view and OVD edges.")] = None,
     image: Annotated[Path | None, Option(help="The scene's image, to draw over.")] = None,
-    image_scale: Annotated[
-        float | None, Option(help="Its metres per pixel, if the tracks are not in its pixels.")
+    video: Annotated[Path | None, Option(help="Or the video that the tracks came from.")] = None,
+    video_start: Annotated[
+        str | None, Option(help="The time of its first frame, as the file writes it; by default 0, or 1 for MOT.")
     ] = None,
-    image_homography: Annotated[Path | None, Option(help="Or its matrix from pixels to metres.")] = None,
+    image_scale: Annotated[
+        float | None, Option(help="Their metres per pixel, if the tracks are not in their pixels.")
+    ] = None,
+    image_homography: Annotated[Path | None, Option(help="Or their matrix from pixels to metres.")] = None,
     targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
 ) -> None:
-    """Draw forecasts, as a picture or an animation."""
+    """Draw forecasts, as a picture, an animation or on a video."""
     scene: dict[str, Any] = {"image": image, "image_scale": image_scale, "image_homography": image_homography}
+    scene |= {"video": video, "video_start": video_start}
+    output = output or Path("forecast.mp4" if video else "forecast.png")
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
     options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
     pedcast.plot(tracks, output, forecaster, at=at, seconds=seconds, person=person, **scene, **options)

@@ -29,6 +29,6 @@ def draw_examples(forecaster: Forecaster, windows: Windows, title: str, path: Pa
         )
         draw_snapshot(axes, moment, moment.bounds())
         frame_in_metres(axes, moment.bounds())
-    figure.legend(handles=legend_handles(), loc="lower center", ncols=5, frameon=False)
+    figure.legend(handles=legend_handles(forecaster.protocol), loc="lower center", ncols=6, frameon=False)
     figure.suptitle(f"{title}, in metres")
     save_figure(figure, path, dpi=100)

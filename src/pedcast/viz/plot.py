@@ -1,7 +1,8 @@
 """Pictures and animations of forecasts on a user's tracks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
+from tqdm import tqdm
 
+from pedcast.data.camera.from_points import calibrate_from_points
+from pedcast.data.camera.pinhole import box_feet
 from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.ground_transform import ground_transform
 from pedcast.data.ids import id_label
@@ -27,10 +31,23 @@ from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.writers import PICTURES, check_output
 from pedcast.scenes.site_memory import SiteMemory
 from pedcast.utils.files import atomic
-from pedcast.viz.scene import METRES, Canvas, Snapshot, draw_field, draw_snapshot, frame_in_metres, legend_handles
+from pedcast.viz.footage import Footage, check_in_frame, line_up
+from pedcast.viz.images import read_image
+from pedcast.viz.scene import (
+    METRES,
+    Canvas,
+    Snapshot,
+    draw_field,
+    draw_ids,
+    draw_snapshot,
+    frame_in_metres,
+    legend_handles,
+)
 from pedcast.viz.style import save_figure
+from pedcast.viz.video import overlay
+from pedcast.viz.video_io import write_mp4
 
-MAX_SECONDS = 120.0  # of an animation
+SECONDS, MAX_SECONDS = 10.0, 120.0  # of an animation: by default, and at most
 MAX_WIDTH = 10_000.0  # metres; on a wider picture a whole path is less than a pixel
 
 
@@ -48,9 +65,11 @@ def plot(
     *,
     at: str | float | None = None,
     site: bool | SiteMemory = True,
-    seconds: float = 10.0,
+    seconds: float | None = None,
     person: str | int | None = None,
     image: str | Path | None = None,
+    video: str | Path | None = None,
+    video_start: str | float | None = None,
     image_scale: float | None = None,
     image_homography: str | Path | ArrayLike | None = None,
     targets: Targets = "pedestrian",
@@ -61,14 +80,16 @@ def plot(
 
     Args:
         tracks: Tracks from `read_tracks`, or a file or DataFrame that needs no reading options.
-        output: A .png, .pdf or .svg file for a picture, or a .gif file for an animation.
+        output: A .png, .pdf or .svg file for a picture, a .gif file for an animation, or an .mp4 for `video`.
         forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
         at: The forecast time, as the file writes its time. By default when most people's whole future is known.
         site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
-        seconds: The length of an animation, which ends at `at`.
+        seconds: The length of an animation, which ends at `at`. By default 10, or all of a video with no `at`.
         person: An id, to draw that person's field of view and OVD edges in place of the forecast.
-        image: A picture of the scene to draw over, in the tracks' own pixels unless one of the next two is given.
-        image_scale: The image's metres per pixel.
+        image: A picture of the scene to draw over, in the tracks' own pixels unless a scale or matrix is given.
+        video: Or the video that the tracks came from. An .mp4 has its frames, and a picture has the one at `at`.
+        video_start: The time of its first frame, as the tracks' file writes it. By default 0, or frame 1 for MOT.
+        image_scale: The image's or the video's metres per pixel.
         image_homography: Or its (3, 3) matrix from pixels to metres, as an array or a text file.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are drawn as grey squares.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
@@ -79,20 +100,31 @@ def plot(
         >>> plot("walk.csv", "forecast.png", at=20)
     """
     tracks, forecaster = attach_walls(as_tracks(tracks), walls), Forecaster.load(forecaster)
-    output = check_output(output, PICTURES, tracks.name, image)
-    if not isinstance(seconds, Real) or not 0 < seconds <= MAX_SECONDS:
-        raise UserError(f"{option('seconds')} must be above 0 and at most {MAX_SECONDS:g}, not {seconds!r:.40}.")
-    canvas = _canvas(tracks, image, image_scale, image_homography)
+    output = check_output(output, (*PICTURES, ".mp4"), tracks.name, image, video)
+    _check_options(output.suffix.lower(), seconds, person, image, video)
+    footage = None if video is None else line_up(video, tracks, video_start)
+    scene = footage.video.first_frame if footage else None if image is None else read_image(image)
+    canvas = _canvas(tracks, scene, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
     state, step = SiteState(forecaster, site, targets if person is None else KINDS), forecaster.protocol.step
     samples = clean_tracks(tracks, max_gap, drop_strays=at is None)[0]
+    if footage:
+        check_in_frame(footage, canvas(samples.xy))
+    if footage and output.suffix.lower() == ".mp4":
+        end = footage.end if at is None else seconds_at(tracks, at, step)
+        span = (-np.inf, np.inf) if at is None and seconds is None else (end - (seconds or SECONDS), end)
+        _write_video(tracks, samples, state, footage, canvas, span, output, image_scale is image_homography is None)
+        return
     if at is None:
         shown = np.isin(samples.kind, state.targets)
+        shown &= footage is None or (samples.time >= footage.start) & (samples.time <= footage.end)
         end = busiest_time(samples.take(shown) if shown.any() else samples, number, forecaster.protocol)
     else:
         end = seconds_at(tracks, at, step)
     animated = output.suffix.lower() == ".gif"
-    times = end - step * np.arange(int(seconds / step + 1e-6) if animated else 0, -1, -1)
+    if footage:
+        canvas = replace(canvas, image=footage.frame_at(end))
+    times = end - step * np.arange(int((seconds or SECONDS) / step + 1e-6) if animated else 0, -1, -1)
     moments = [
         moment
         for moment in _moments(samples, state, times)
@@ -117,6 +149,38 @@ def plot(
         first.save(scratch, save_all=True, append_images=rest, duration=int(500 * step), loop=0)
 
 
+def _check_options(suffix: str, seconds: object, person: object, image: object, video: object) -> None:
+    longest = np.inf if suffix == ".mp4" else MAX_SECONDS
+    if seconds is not None and not (isinstance(seconds, Real) and 0 < float(seconds) <= longest):
+        raise UserError(f"{option('seconds')} must be above 0 and at most {longest:g}, not {seconds!r:.40}.")
+    if video is None and suffix == ".mp4":
+        raise UserError(f"An .mp4 is drawn on the frames of {option('video')}. Give it, or write a .gif.")
+    if video is not None and (image is not None or suffix == ".gif"):
+        raise UserError(f"With {option('video')}, write an .mp4 or a still picture, and give no {option('image')}.")
+    if person is not None and suffix == ".mp4":
+        raise UserError(f"{option('person')} is for a picture or a .gif, not an .mp4.")
+
+
+def _write_video(
+    tracks: Tracks,
+    samples: CleanSamples,
+    state: SiteState,
+    footage: Footage,
+    canvas: Canvas,
+    span: tuple[float, float],
+    output: Path,
+    with_boxes: bool,
+) -> None:
+    """The frames within `span`, in seconds, with a forecast at each of the model's steps."""
+    start, end, step = max(span[0], footage.start), min(span[1], footage.end), state.protocol.step
+    first, last = max(start, samples.time.min()), min(end, samples.time.max())
+    times = first + step * np.arange(int(max(last - first, 0) / step + 1e-6) + 1)
+    snapshots = ((moment.time, moment.snapshot) for moment in _moments(samples, state, times))
+    total = round((end - start) * footage.rate) + 1 if np.isfinite(end) else None
+    with tqdm(footage.frames(*span), total=total, unit="frame", disable=None) as frames:
+        write_mp4(overlay(frames, snapshots, tracks, state, canvas, with_boxes), output, footage.rate)
+
+
 def _moments(samples: CleanSamples, state: SiteState, times: np.ndarray) -> Iterator[Moment]:
     state.catch_up(samples, times[0], times[-1])
     for time in times:
@@ -135,23 +199,21 @@ def _person(tracks: Tracks, person: str | int) -> int:
 
 
 def _canvas(
-    tracks: Tracks, image: str | Path | None, scale: float | None, homography: str | Path | ArrayLike | None
+    tracks: Tracks, image: np.ndarray | None, scale: float | None, homography: str | Path | ArrayLike | None
 ) -> Canvas:
     if image is None:
         return METRES
     transform = ground_transform(None, scale, homography) or tracks.transform
+    if transform.unit != "px" and tracks.boxes is not None:  # each row is then a point pair, as in MOT15's ground truth
+        pairs = np.column_stack([box_feet(tracks.boxes), tracks.samples().xy])[:: len(tracks.table) // 200 + 1]
+        with suppress(UserError):
+            transform = calibrate_from_points(pairs[np.isfinite(pairs).all(axis=1)]).transform
     if transform.unit != "px":
         raise UserError(
-            f"The tracks are not in pixels, so {option('image')} needs {option('image_scale')} or "
+            f"The tracks are not in pixels, so drawing over the scene needs {option('image_scale')} or "
             f"{option('image_homography')}."
         )
-    try:
-        with Image.open(image) as opened:
-            return Canvas(
-                transform.on_image(*opened.size).facing(tracks.samples().xy), np.asarray(opened.convert("RGB"))
-            )
-    except (OSError, Image.DecompressionBombError) as error:
-        raise UserError(f"The image {image} cannot be read: {error}") from error
+    return Canvas(transform.on_image(image.shape[1], image.shape[0]).facing(tracks.samples().xy), image)
 
 
 def _figure(
@@ -175,12 +237,13 @@ def _figure(
         draw_snapshot(axes, snapshot, bounds, canvas)
         x, y = canvas(moment.others).T
         axes.scatter(x, y, s=42, marker="s", color="#999999", edgecolors="white", zorder=4)
-        handles = legend_handles()[: 4 + bool(np.isfinite(snapshot.future).any())]
-        figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)
+        handles = legend_handles(forecaster.protocol)[: 5 + bool(np.isfinite(snapshot.future).any())]
+        figure.legend(handles=handles, loc="outside lower center", ncols=6 if across > 8.5 else 3, frameon=False)
         subject = f"{forecaster.name}: the next {forecaster.protocol.horizon_seconds:g} s"
     else:
         draw_field(axes, snapshot, row, forecaster.model, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
+    draw_ids(axes, snapshot, tracks.table["id"].cat.categories, canvas)
     if canvas.image is not None:
         axes.imshow(canvas.image, alpha=0.75, zorder=0)
         axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xticks=[], yticks=[])

@@ -1,6 +1,8 @@
-"""Drawing one moment: people's histories, likely paths, density and true paths, and one person's field of view."""
+"""Drawing one moment: histories, likely paths, density, regions and true paths, and one person's field of view."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,11 +18,14 @@ from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.walls import Walls, as_pairs, expand
 from pedcast.inference.forecast import Forecast
 from pedcast.models.base import Model
+from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import headings, ovd_edges
 from pedcast.viz.style import INK, colour, tidy
 
 LIKELY = 6  # paths drawn for each person
+REGION = 0.9  # the probability of the region that is drawn
+MOST_LABELS = 300
 HALO = [withStroke(linewidth=3.4, foreground="white", alpha=0.75)]
 
 
@@ -75,6 +80,7 @@ def draw_snapshot(axes: Axes, moment: Snapshot, bounds: np.ndarray, canvas: Canv
     count = min(LIKELY if len(forecast) < 30 else LIKELY // 2, forecast.probabilities.shape[1])
     for paths in forecast.few_paths(count)[0].swapaxes(0, 1):
         lines(onward(paths), colors=colours, linewidths=0.7, alpha=0.55)
+    lines(region_outlines(forecast), colors=colours, linewidths=1.0, alpha=0.9, linestyles=(0, (4, 1.5)))
     lines(moment.history, colors="#666666", linewidths=1.6, path_effects=HALO)
     lines(onward(forecast.best), colors=colours, linewidths=2.0, path_effects=HALO)
     lines(onward(moment.future), colors=INK, linewidths=1.2, linestyles=(0, (2, 2)))
@@ -84,15 +90,37 @@ def draw_snapshot(axes: Axes, moment: Snapshot, bounds: np.ndarray, canvas: Canv
 
 def draw_walls(axes: Axes, walls: Walls | None, canvas: Canvas = METRES) -> None:
     """Solid lines, and dotted ones where the outline is an exit."""
+    pieces, is_exit = wall_pieces(walls)
+    for drawn, style in ((~is_exit, "-"), (is_exit, ":")):
+        lines = LineCollection(list(canvas(pieces[drawn])), colors=INK, linewidths=1.8, linestyles=style, zorder=2)
+        axes.add_collection(lines, autolim=False)
+
+
+def wall_pieces(walls: Walls | None) -> tuple[np.ndarray, np.ndarray]:
+    """The ends (pieces, 2, 2) of short pieces of wall in metres, and the mask (pieces,) of those that are exits."""
     if walls is None:
-        return
+        return np.empty((0, 2, 2)), np.empty(0, bool)
     segment, piece = expand(0 * walls.pieces, walls.pieces)
     along = (piece[:, None] + np.arange(2)) * (walls.length / walls.pieces)[segment, None]
-    pieces = canvas(as_pairs(walls.start[segment, None] + along * walls.direction[segment, None]))
-    is_exit = np.zeros(len(pieces), bool) if walls.open_from is None else walls.open_from < np.inf
-    for drawn, style in ((~is_exit, "-"), (is_exit, ":")):
-        lines = LineCollection(list(pieces[drawn]), colors=INK, linewidths=1.8, linestyles=style, zorder=2)
-        axes.add_collection(lines, autolim=False)
+    pieces = as_pairs(walls.start[segment, None] + along * walls.direction[segment, None])
+    return pieces, np.zeros(len(pieces), bool) if walls.open_from is None else walls.open_from < np.inf
+
+
+def region_outlines(forecast: Forecast) -> np.ndarray:
+    """Each person's region (people, points, 2) halfway through the horizon, in metres. Later ones hide each other."""
+    return forecast.region(REGION).outline(np.linspace(0, 2 * np.pi, 49))[:, (forecast.best.shape[1] - 1) // 2]
+
+
+def region_title(protocol: Protocol) -> str:
+    """What `region_outlines` shows."""
+    return f"{REGION:.0%} region at {(protocol.horizon + 1) // 2 * protocol.step:g} s"
+
+
+def draw_ids(axes: Axes, moment: Snapshot, ids: Sequence[str], canvas: Canvas) -> None:
+    """Label each person. `ids` has every id, by the person's number."""
+    style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8, "path_effects": HALO, "parse_math": False}
+    for person, point in zip(moment.person[:MOST_LABELS], canvas(moment.batch.position.numpy()), strict=False):
+        axes.annotate(f"{ids[person]:.12}", point, (4, 5), color=colour(person), weight="bold", zorder=6, **style)
 
 
 def draw_field(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Canvas = METRES) -> None:
@@ -147,12 +175,13 @@ def frame_in_metres(axes: Axes, bounds: np.ndarray) -> None:
     tidy(axes)
 
 
-def legend_handles() -> list[Line2D | Patch]:
+def legend_handles(protocol: Protocol) -> list[Line2D | Patch]:
     return [
         Line2D([], [], color="#666666", linewidth=1.6, label="history"),
         Line2D([], [], color=colour(0), linewidth=2, label="best path"),
         Line2D([], [], color=colour(0), linewidth=0.7, label="likely paths"),
         Patch(color=colour(0), alpha=0.3, linewidth=0, label="density"),
+        Line2D([], [], color=colour(0), linewidth=1, linestyle=(0, (4, 1.5)), label=region_title(protocol)),
         Line2D([], [], color=INK, linewidth=1.2, linestyle=(0, (2, 2)), label="truth"),
     ]
 

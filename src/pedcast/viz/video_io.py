@@ -1,9 +1,10 @@
 """Reading a video's frames and writing MP4, with PyAV."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,21 +15,21 @@ from pedcast.errors import UserError
 from pedcast.utils.files import atomic
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Video:
     path: Path
-    size: tuple[int, int]  # width and height in pixels, the right way up
     rate: float  # frames per second, as its header says
-    length: int | None  # frames, if its header says
+    length: int | None  # frames, if its header gives them or a duration
+    first_frame: np.ndarray  # RGBA (height, width, 4)
 
-    def frames(self) -> Iterator[tuple[float, np.ndarray]]:
-        """Each frame's seconds from the first, and its RGB (height, width, 3)."""
+    def frames(self) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
+        """Each frame's seconds from the first, and a function that gives its RGBA (height, width, 4)."""
         with _opened(self.path) as (container, stream):
             first = None
             for index, frame in enumerate(container.decode(stream)):
                 time = index / self.rate if frame.time is None else frame.time
                 first = time if first is None else first
-                yield time - first, _upright(frame)
+                yield time - first, partial(_upright, frame)
 
 
 def open_video(path: str | Path) -> Video:
@@ -36,12 +37,13 @@ def open_video(path: str | Path) -> Video:
         first = next(container.decode(stream), None)
         if first is None:
             raise UserError(f"The video {path} has no frames. Check the file.")
-        height, width = _upright(first).shape[:2]
-        return Video(Path(path), (width, height), float(stream.guessed_rate or 25), stream.frames or None)
+        rate = float(stream.guessed_rate or 25)
+        length = stream.frames or round((container.duration or 0) / 1e6 * rate)
+        return Video(Path(path), rate, length or None, _upright(first))
 
 
 def write_mp4(frames: Iterable[np.ndarray], path: Path, rate: float) -> None:
-    """Write RGB frames as H.264, which browsers play. The file appears only once it is whole."""
+    """Write RGBA frames as H.264, which browsers play. The file appears only once it is whole."""
     av = _pyav()
     with atomic(path) as scratch, scratch.open("wb") as file, av.open(file, "w", format="mp4") as container:
         options = {"preset": "veryfast", "crf": "20"}
@@ -51,7 +53,7 @@ def write_mp4(frames: Iterable[np.ndarray], path: Path, rate: float) -> None:
                 frame = np.pad(frame, ((0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)), mode="edge")
             if index == 0:
                 stream.height, stream.width, stream.pix_fmt = *frame.shape[:2], "yuv420p"
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgba")))
         container.mux(stream.encode())
 
 
@@ -72,7 +74,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
 
 def _upright(frame: Any) -> np.ndarray:
     """A phone stores frames as its sensor lay, and players and trackers turn them."""
-    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90)))
+    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgba"), round(frame.rotation / 90)))
 
 
 def _pyav() -> ModuleType:
