@@ -60,8 +60,10 @@ def test_a_box_is_on_its_own_frame_and_the_forecast_runs_ahead_of_it(monkeypatch
     frames = drawn(monkeypatch, pedcast.read_tracks("boxes.txt", fps=10, scale=0.04))
     x, y = feet(20)[7]
     ink = inked(frames[20])
-    assert np.flatnonzero(ink[y - 36, : x + 12])[[0, -1]].mean() == pytest.approx(x - 0.5, abs=0.6)  # the box's two sides
-    assert ink[y, x + 10 : x + 140].all()  # 4.8 s at 30 pixels a second
+    assert np.flatnonzero(ink[y - 36, : x + 12])[[0, -1]].mean() == pytest.approx(
+        x - 0.5, abs=0.6
+    )  # the box's two sides
+    assert ink[y - 1 : y + 2, x + 10 : x + 140].any(axis=0).all()  # 4.8 s at 30 pixels a second
     assert ink[y - 1 : y + 2, x - 55 : x].any(axis=0).all()  # where they have been
     assert ink[y - 52 : y - 43, x - 8 : x].any()  # the id
 

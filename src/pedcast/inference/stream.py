@@ -21,6 +21,7 @@ from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MA
 from pedcast.data.resample import MAX_GAP, TOLERANCE
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, option
+from pedcast.inference.detections import unpack_detections
 from pedcast.inference.forecast_time import window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site_state import SiteState
@@ -109,13 +110,13 @@ class Stream:
         return self._tracks.now
 
     def update(
-        self, time: Time, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None = None
+        self, time: Time, ids: Any, positions: ArrayLike | None = None, kinds: Sequence[object] | None = None
     ) -> TrackForecasts:
         """Add a frame and forecast: `add`, and then `forecast`.
 
         Args:
             time: The frame's time: seconds, or a datetime or Timestamp.
-            ids: (people,) each detection's track id, as text or a number.
+            ids: (people,) each detection's track id, as text or a number. Or supervision's `Detections`, alone.
             positions: (people, 2) in metres, or in the coordinates of the stream's `transform`.
             kinds: (people,) each one's kind or class, such as "pedestrian", "car" or 2. By default all pedestrians.
 
@@ -126,13 +127,13 @@ class Stream:
         return self.forecast()
 
     def add(
-        self, time: Time, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None = None
+        self, time: Time, ids: Any, positions: ArrayLike | None = None, kinds: Sequence[object] | None = None
     ) -> None:
         """Add a frame, or more detections to a recent one, without forecasting. This is far quicker than `update`.
 
         Args:
             time: The frame's time: seconds, or a datetime or Timestamp.
-            ids: (people,) each detection's track id, as text or a number.
+            ids: (people,) each detection's track id, as text or a number. Or supervision's `Detections`, alone.
             positions: (people, 2) in metres, or in the coordinates of the stream's `transform`.
             kinds: (people,) each one's kind or class, such as "pedestrian", "car" or 2. By default all pedestrians.
 
@@ -140,6 +141,8 @@ class Stream:
             UserError: For a frame that is malformed, is too late or repeats an id at one time, which is then left out.
                 Also when the frames so far show a wrong unit or clock.
         """
+        if positions is None and kinds is None and hasattr(ids, "xyxy"):
+            ids, positions, kinds = unpack_detections(ids, self.transform, self.kinds.given)
         (seconds, clock), (labels, xy, classes) = self._seconds(time), self._detections(ids, positions, kinds)
         self._check_order(seconds, labels)
         kind, notes = self.kinds.of(classes)
@@ -240,7 +243,7 @@ class Stream:
         return float(time), clock
 
     def _detections(
-        self, ids: Sequence[object], positions: ArrayLike, kinds: Sequence[object] | None
+        self, ids: Sequence[object], positions: ArrayLike | None, kinds: Sequence[object] | None
     ) -> tuple[list[str], np.ndarray, list[object]]:
         labels = [track_id(value) for value in _listed(ids, "ids")]
         classes = [None] * len(labels) if kinds is None else _listed(kinds, "kinds")

@@ -41,7 +41,7 @@ class Pen:
 
     def caption(self, text: str) -> None:
         """A line of text on a dark strip, in the top left corner."""
-        right, bottom = (_letters(text).vertices[:, 0].max() * 0.85 + 12) * self.unit, 19 * self.unit
+        right, bottom = (np.asarray(_letters(text).vertices)[:, 0].max() * 0.85 + 12) * self.unit, 19 * self.unit
         self.lines(np.array([[[0, 0], [right, 0], [right, bottom], [0, bottom]]]), "black", 0, fill=0.65)
         self._draw(_letters(text), self._at(np.array([6, 13.5]) * self.unit, 0.85), WHITE, 0.3, WHITE)
 

@@ -111,7 +111,7 @@ def plot(
     if footage:
         check_in_frame(footage, canvas(samples.xy))
     if footage and output.suffix.lower() == ".mp4":
-        end = footage.end if at is None else seconds_at(tracks, at, step)
+        end = min(footage.end, samples.time.max()) if at is None else seconds_at(tracks, at, step)
         span = (-np.inf, np.inf) if at is None and seconds is None else (end - (seconds or SECONDS), end)
         _write_video(tracks, samples, state, footage, canvas, span, output, image_scale is image_homography is None)
         return
