@@ -9,10 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pedcast.data.wall_crossings import first_crossings
 from pedcast.errors import UserError
 from pedcast.models.base import Model, Prediction, best_of_k, distances, radius_at
-from pedcast.models.postprocessing import points, site_paths
+from pedcast.models.postprocessing import crosses_wall, points
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.close_passes import close_passes
 from pedcast.scenes.windows import Rule, Windows, drop_context
@@ -49,9 +48,7 @@ def wall_crossing_share(paths: Tensor, batch: Batch) -> Tensor:
     """The share (N,) of each person's paths (N, K, T, 2) that cross a wall; NaN at a site without walls."""
     if batch.walls is None:
         return torch.full((len(batch),), torch.nan)
-    whole = site_paths(batch, paths)
-    crossed = first_crossings(batch.walls, whole.reshape(-1, whole.shape[-1])).row
-    return torch.from_numpy(np.bincount(crossed // paths.shape[1], minlength=len(batch)) / paths.shape[1])
+    return torch.from_numpy(crosses_wall(batch, paths).mean(1))
 
 
 def joint_error(error: Tensor, batch: Batch) -> Tensor:

@@ -1,13 +1,14 @@
 """All that follows a model's network. Forecasts, scores and the pipeline's evaluation pass through here alike.
 
-The best path gives way to vehicles, the alternative paths are eased apart in each scene, and walls come last, so that
-nothing can move a path back into one. Paths are (..., horizon, 2) metres from each person's position.
+The best path gives way to vehicles, the alternative paths are eased apart in each scene, and all slide along walls.
+Walls have the last word: nothing moves a path back into one. Paths are (..., horizon, 2) metres from each person's position.
 """
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.wall_crossings import first_crossings
 from pedcast.data.walls import as_pairs
 from pedcast.models.giving_way import RADIUS, give_way
 from pedcast.models.joint_scenes import ease_scenes
@@ -25,10 +26,15 @@ def finish_best(batch: Batch, best: Tensor, step: float) -> Tensor:
 
 def finish_paths(batch: Batch, paths: Tensor, probabilities: Tensor, clearance: float, step: float) -> Tensor:
     """The paths (N, K, horizon, 2), kept out of walls. With a clearance, everyone's k-th paths also fit together."""
-    if clearance and len(batch) > 1:
-        chance, position = probabilities.numpy(force=True), points(batch.position)
-        paths = _like(paths, ease_scenes(points(paths), chance, position, _window(batch), clearance, step))
-    return keep_out_of_walls(batch, paths)
+    paths = keep_out_of_walls(batch, paths)  # first, because sliding brings paths together along a wall
+    if not clearance or len(batch) < 2:
+        return paths
+    chance, position = probabilities.numpy(force=True), points(batch.position)
+    eased = _like(paths, ease_scenes(points(paths), chance, position, _window(batch), clearance, step))
+    if batch.walls is None:
+        return eased
+    crossing = torch.from_numpy(crosses_wall(batch, eased)).to(paths.device)
+    return torch.where(crossing[..., None, None], paths, eased) if crossing.any() else eased
 
 
 def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
@@ -37,6 +43,14 @@ def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
         return paths
     kept = slide_along_walls(batch.walls, site_paths(batch, paths))
     return _like(paths, kept[..., 1:] - points(batch.position)[:, None, None])
+
+
+def crosses_wall(batch: Batch, paths: Tensor) -> np.ndarray:
+    """Mask (N, K) of the paths (N, K, horizon, 2) that cross one of the batch's walls."""
+    crossing = np.zeros(paths.shape[:2], bool)
+    if batch.walls is not None:
+        crossing.flat[first_crossings(batch.walls, site_paths(batch, paths).reshape(-1, paths.shape[2] + 1)).row] = True
+    return crossing
 
 
 def site_paths(batch: Batch, paths: Tensor) -> np.ndarray:
