@@ -17,7 +17,7 @@ def test_onnx_runtime_gives_torch_s_forecast_for_any_number_of_people(tmp_path, 
     for history in (crowd[:1], walkers((0, 0, 0, 0), (0, 0, 0, 0)), crowd[:5], crowd, many):
         paths, probabilities, best, _, region = session.run(None, {"history": history})
         expected = forecaster.predict(history)
-        assert np.abs(paths - expected.paths).max() < 1e-3 and np.abs(best - expected.best).max() < 1e-3
+        assert np.abs(paths - expected.independent_paths).max() < 1e-3 and np.abs(best - expected.best).max() < 1e-3
         assert probabilities == pytest.approx(expected.probabilities, abs=1e-3)
         axes = Region.from_shape(best, *np.moveaxis(region, -1, 0)).semi_axes
         assert axes == pytest.approx(expected.region(0.9).semi_axes, abs=1e-3)

@@ -37,7 +37,8 @@ def export_onnx(forecaster: ModelRef, path: str | Path) -> None:
 
     The graph takes `history` (people, observed, 2) in float64, as `Forecaster.predict` does. A row that is all NaN is
     padding: it affects nobody, and its outputs are NaN. The outputs are `paths`, `probabilities`, `best`, `region_50`
-    and `region_90`.
+    and `region_90`. It takes no walls or kinds, and its paths are not fitted into scenes: they are a `Forecast`'s
+    `independent_paths`.
 
     Args:
         forecaster: The model, or anything that `Forecaster.load` takes.
