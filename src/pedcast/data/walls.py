@@ -93,7 +93,7 @@ class Walls:
         return {}
 
     def piece(self, segment: np.ndarray, along: np.ndarray) -> np.ndarray:
-        """The number of the piece that lies some metres along each segment."""
+        """The number of the piece that lies `along` metres from the start of each `segment`."""
         count = self.pieces[segment]
         return (
             self.pieces.cumsum()[segment]
@@ -110,11 +110,11 @@ class Walls:
         return earlier
 
     def local(self, points: np.ndarray, segment: np.ndarray) -> np.ndarray:
-        """Complex points in their segments' frames: metres along it, plus i times metres to its walkable side."""
+        """Complex `points` in each one's `segment`'s frame: metres along it, plus i times metres to its left."""
         return (points - self.start[segment]) * self.direction[segment].conj()
 
     def near(self, points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-        """(row, segment) for every segment within `reach` metres of each complex point (N,), and some a little further.
+        """(row, segment) for every segment within `reach` metres of the complex `points` (N,), and a few more.
 
         The first search at each reach builds a grid, so callers keep to a few values.
         """
@@ -123,7 +123,7 @@ class Walls:
         return self._grids[reach].search(points)
 
     def walkable(self, xy: ArrayLike) -> np.ndarray:
-        """Mask (N,) of the points (N, 2), in metres, that lie in the walkable area."""
+        """Mask (N,) of the points `xy` (N, 2), in metres, that lie in the walkable area."""
         start, end = self.start - self.start[0], as_complex(self.segments[:, 1]) - self.start[0]
         # The outlines wind once round an enclosed area, or once backwards round each obstacle in open ground.
         turns = [np.angle((end - at) * (start - at).conj()).sum() for at in as_complex(xy) - self.start[0]]

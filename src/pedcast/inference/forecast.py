@@ -95,7 +95,7 @@ class Forecast:
 
     @staticmethod
     def of(model: Model, batch: Batch, prediction: Prediction) -> "Forecast":
-        """A prediction from the model's `predict_best`, put back at the batch's positions."""
+        """A `prediction` from the `model`'s `predict_best`, put back at the positions in its `batch`."""
         batch = replace(batch, edges=None, context={})  # the paths need none of these, which are large
         paths = prediction.paths, prediction.probabilities
         make_paths = partial(_finished_paths, batch, *paths, model.scene_clearance, model.protocol.step)
@@ -126,7 +126,7 @@ class Forecast:
     def paths(self) -> np.ndarray:
         """(people, paths, horizon, 2) alternative futures, not in the order of their probabilities.
 
-        For a model with a `scene_clearance`, such as the shipped one, everyone's k-th paths keep clear of each other.
+        For a model with a `scene_clearance`, everyone's k-th paths keep clear of each other.
         """
         return self.make_paths(True)
 

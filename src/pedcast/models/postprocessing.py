@@ -1,7 +1,8 @@
 """All that follows a model's network. Forecasts, scores and the pipeline's evaluation pass through here alike.
 
 The best path gives way to vehicles, the alternative paths are eased apart in each scene, and all slide along walls.
-Walls have the last word: nothing moves a path back into one. Paths are (..., horizon, 2) metres from each person's position.
+Walls have the last word: nothing moves a path back into one.
+Paths are (..., horizon, 2) metres from each person's position.
 """
 
 import numpy as np
@@ -30,11 +31,11 @@ def finish_paths(batch: Batch, paths: Tensor, probabilities: Tensor, clearance: 
     if not clearance or len(batch) < 2:
         return paths
     chance, position = probabilities.numpy(force=True), points(batch.position)
-    eased = _like(paths, ease_scenes(points(paths), chance, position, _window(batch), clearance, step))
-    if batch.walls is None:
-        return eased
-    crossing = torch.from_numpy(crosses_wall(batch, eased)).to(paths.device)
-    return torch.where(crossing[..., None, None], paths, eased) if crossing.any() else eased
+    eased = ease_scenes(kept := points(paths), chance, position, _window(batch), clearance, step)
+    if batch.walls is not None:
+        crossing = crosses_wall(batch, _like(paths, eased))
+        eased[crossing] = kept[crossing]
+    return _like(paths, eased)
 
 
 def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
