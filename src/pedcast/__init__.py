@@ -24,8 +24,11 @@ if TYPE_CHECKING:
     from pedcast.inference.forecast import Region as Region
     from pedcast.inference.forecaster import Forecaster as Forecaster
     from pedcast.inference.forecaster import ModelRef as ModelRef
+    from pedcast.inference.learn_site import learn_site as learn_site
     from pedcast.inference.onnx_export import export_onnx as export_onnx
     from pedcast.inference.predict import predict as predict
+    from pedcast.inference.site import Calibration as Calibration
+    from pedcast.inference.site import Site as Site
     from pedcast.inference.site_memory import site_memory as site_memory
     from pedcast.inference.stream import Stream as Stream
     from pedcast.inference.track_forecasts import TrackForecasts as TrackForecasts
@@ -45,6 +48,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Batch": "scenes.batch",
+    "Calibration": "inference.site",
     "Camera": "data.camera.pinhole",
     "CameraCalibration": "data.camera.calibration",
     "Clock": "data.clock",
@@ -61,6 +65,7 @@ _HOMES = {
     "Region": "inference.forecast",
     "SavedModel": "models.saved",
     "Settings": "utils.settings",
+    "Site": "inference.site",
     "SiteMemory": "scenes.site_memory",
     "Stream": "inference.stream",
     "TrackForecasts": "inference.track_forecasts",
@@ -72,6 +77,7 @@ _HOMES = {
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",
     "inspect": "data.summary",
+    "learn_site": "inference.learn_site",
     "plot": "viz.plot",
     "plot_grid": "viz.camera_grid",
     "predict": "inference.predict",

@@ -31,7 +31,7 @@ def test_the_live_position_uses_no_later_sample():
 def test_a_short_gap_is_bridged_and_a_long_one_starts_a_new_track():
     grid = resample(one_person([0, 0.4, 2.4, 4.8, 5.2], [0, 1, 6, 20, 21]), origin=0, interval=0.4)
     assert grid.xy[(grid.step > 0) & (grid.step <= 6), 0].tolist() == pytest.approx([1, 2, 3, 4, 5, 6])
-    last = cut_windows(grid, Protocol(), only_step=13).batch
+    last = cut_windows(grid, Protocol(), steps=13).batch
     assert last.seen[0].tolist() == [False] * 6 + [True] * 2
 
 

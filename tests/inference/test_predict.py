@@ -54,7 +54,7 @@ def test_working_on_a_long_file_in_parts_changes_no_forecast(monkeypatch, fps):
     table = crowd(seconds=70, fps=fps).sample(frac=0.8, random_state=0)
     tracks = read_tracks(table[(table.time < 30) | (table.time > 40)])
     whole = predict(tracks, every_step=True)
-    monkeypatch.setattr("pedcast.inference.predict.STRETCH", 97)
+    monkeypatch.setattr("pedcast.inference.forecast_time.STRETCH", 97)
     monkeypatch.setattr("pedcast.inference.forecast_time.PIECE", 200)
     parts = predict(tracks, every_step=True)
     assert (parts.ids.tolist(), parts.seconds.tolist()) == (whole.ids.tolist(), whole.seconds.tolist())
@@ -175,7 +175,7 @@ def test_score_sets_each_model_beside_constant_velocity(tmp_path, cli):
     rows = [(p, 30 * p + 0.4 * s, 0.3 * s + 0.005 * s * s, p) for p in range(6) for s in range(22)]
     pd.DataFrame(rows, columns=["id", "time", "x", "y"]).to_csv(tmp_path / "a.csv", index=False)
     scores = json.loads(cli("score", tmp_path / "a.csv", "--json")[1])
-    assert list(scores) == ["constant-velocity", "ov-modes", "ov-modes+site"]
+    assert list(scores) == ["constant-velocity", "linear", "ov-modes", "ov-modes+site"]
     baseline, model = scores["constant-velocity"], scores["ov-modes"]
     assert (baseline["tracks"], baseline["ade"], baseline["fde"]) == pytest.approx(
         (18, 0.005 * 728 / 12, 0.78), abs=1e-4

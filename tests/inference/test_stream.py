@@ -85,7 +85,7 @@ def test_after_stray_times_the_stream_finds_its_clock_again(table, place, strays
     stray = [json.dumps({"id": "stray", "time": time, "x": 0, "y": 0}) for time in strays]
 
     def last(lines):
-        return list(forecast_lines(Stream(site=False), lines))[-1]
+        return list(forecast_lines(Stream(site=False, calibrate=False), lines))[-1]
 
     assert last([*clean[:place], *stray, *clean[place:]]) == last(clean)
     assert "starts again" in caplog.text or "which is the limit" in caplog.text

@@ -11,6 +11,7 @@ import pedcast
 from pedcast.cli.common import AsJson, TrustCode, say, show
 from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, WallsFile, reads_tracks
 from pedcast.data.limits import MAX_GAP
+from pedcast.errors import UserError
 
 app = Typer()
 REFERENCE = "A model's folder, models:/NAME@champion, or a name such as kalman; by default the shipped ov-modes."
@@ -19,6 +20,10 @@ Files = Annotated[list[Path], Argument(help="Files of tracks, one recording each
 Model = Annotated[str | None, Option("--model", "-m", help=REFERENCE)]
 At = Annotated[str | None, Option(help="The forecast time, as the file writes it.")]
 UseSite = Annotated[bool, Option("--site/--no-site", help="Use the earlier tracks as site memory.")]
+Calibrate = Annotated[
+    bool, Option("--calibrate/--no-calibrate", help="Correct the regions by the errors of earlier forecasts here.")
+]
+SiteFile = Annotated[Path | None, Option(help="A .site file from pedcast learn: what was learnt before these tracks.")]
 Targets = Annotated[str, Option(help="The kinds to forecast, such as pedestrian,cyclist,vehicle; others are context.")]
 MaxGap = Annotated[float, Option(help="Seconds for which someone who is occluded is still forecast.")]
 Paths = Annotated[int | None, Option(min=0, help="Write this many paths, chosen to cover the rest; by default all.")]
@@ -60,6 +65,8 @@ def predict(
     at: At = None,
     every_step: Annotated[bool, Option("--every-step", help="Also at each step before that time.")] = False,
     site: UseSite = True,
+    site_file: SiteFile = None,
+    calibrate: Calibrate = True,
     paths: Paths = None,
     targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
@@ -74,7 +81,8 @@ def predict(
         if path:
             check_output(path, suffixes, file, read.homography, read.walls)
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
-    options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
+    options: dict[str, Any] = {"site": site_option(site, site_file), "calibrate": calibrate}
+    options |= {"targets": targets, "max_gap": max_gap}
     parts = predict_in_parts(tracks, forecaster, at=at, every_step=every_step, **options)
     if output:
         write_file(parts, output, paths)
@@ -99,19 +107,25 @@ def score(
     ] = False,
     targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
+    calibrate: Calibrate = True,
+    by: Annotated[list[str] | None, Option(help="Break the figures down by speed, age, kind or period.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score models on your site, beside constant velocity."""
-    tracks, models = [read(file) for file in files], model or ["ov-modes"]
-    scores = pedcast.score(tracks, models, jitter=jitter, faults=faults, targets=targets, max_gap=max_gap)
-    shown = ("min_ade", "min_fde", "ade", "fde", "ade_change")
+    """Score models on your site, beside constant velocity and a straight line."""
+    options: dict[str, Any] = {"jitter": jitter, "faults": faults, "targets": targets, "max_gap": max_gap}
+    scores = pedcast.score([read(file) for file in files], model or ["ov-modes"], calibrate=calibrate, by=by, **options)
     rows = [
-        {"model": row, "tracks": values["tracks"]}
-        | {name: _with_margin(values, name) for name in shown}
-        | {"in 90% region": f"{values['coverage_90']:.0%}", "forecast": f"{values['forecast_share']:.1%}"}
-        for row, values in scores.items()
+        {"model": row} | _score_row(one) | {"forecast": f"{one['forecast_share']:.1%}"} for row, one in scores.items()
     ]
     show(rows, as_json, scores)
+    for split, groups in {} if as_json else next(iter(scores.values())).get("by", {}).items():
+        print()
+        rows = [
+            {split: name, "model": row} | _score_row(one["by"][split][name])
+            for name in groups
+            for row, one in scores.items()
+        ]
+        show(rows, as_json)
     say("Metres, with 95% intervals. ade_change is the difference from constant velocity on the same people.")
     say("forecast is the share of the people present who got one.")
 
@@ -129,6 +143,8 @@ def plot(
     trust_code: TrustCode = False,
     at: Annotated[str | None, Option(help="As the file writes it; by default the busiest moment.")] = None,
     site: UseSite = True,
+    site_file: SiteFile = None,
+    calibrate: Calibrate = True,
     seconds: Annotated[
         float | None, Option(help="A clip's length, up to --at; by default 10, or a whole video.")
     ] = None,
@@ -150,7 +166,8 @@ def plot(
     scene |= {"video": video, "video_start": video_start}
     output = output or Path("forecast.mp4" if video else "forecast.png")
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
-    options: dict[str, Any] = {"site": site, "targets": targets, "max_gap": max_gap}
+    options: dict[str, Any] = {"site": site_option(site, site_file), "calibrate": calibrate}
+    options |= {"targets": targets, "max_gap": max_gap}
     pedcast.plot(tracks, output, forecaster, at=at, seconds=seconds, person=person, **scene, **options)
     say(f"Wrote {output}")
 
@@ -166,6 +183,7 @@ def finetune(
     steps: Annotated[int | None, Option(help="Training steps; by default from the amount of data.")] = None,
     seed: int = 0,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    max_gap: MaxGap = MAX_GAP,
     as_json: AsJson = False,
 ) -> None:
     """Fine-tune on your files, and register the result."""
@@ -174,7 +192,9 @@ def finetune(
     names = [first.stem] * (len(files) == 1) + [folder.name for folder in first.parents]
     named = next(name for name in names if name not in ("gt", "train"))
     dataset = dataset or re.sub(r"[^A-Za-z0-9_.]+", "-", named).strip("-_.")
-    tuned = pedcast.finetune([read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device)
+    tuned = pedcast.finetune(
+        [read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device, max_gap=max_gap
+    )
     rows = [
         {"model": f"{row} {when}"}
         | {name: scores[f"{name}_all"] for name in ("tracks", "min_ade", "min_fde", "ade", "fde")}
@@ -190,6 +210,28 @@ def finetune(
 
 
 @app.command()
+@reads_tracks
+def learn(
+    read: Reader,
+    files: Files,
+    output: Annotated[Path, Option("--output", "-o", help="The .site file to write.")],
+    site_file: SiteFile = None,
+    model: Model = None,
+    trust_code: TrustCode = False,
+    max_gap: MaxGap = MAX_GAP,
+) -> None:
+    """Save a site's memory and calibration, for --site-file."""
+    from pedcast.inference.site import check_site_path
+
+    check_site_path(output)
+    if output.exists() and not (site_file and site_file.exists() and output.samefile(site_file)):
+        raise UserError(f"{output} exists, and would be lost. Give --site-file {output} to add to it, or another name.")
+    earlier = pedcast.Site.load(site_file) if site_file else None
+    pedcast.learn_site([read(file) for file in files], model, site=earlier, max_gap=max_gap).save(output)
+    say(f"Wrote {output}")
+
+
+@app.command()
 def stream(
     model: Model = None,
     trust_code: TrustCode = False,
@@ -197,6 +239,10 @@ def stream(
         float | None, Option(min=0, help="Seconds between forecasts; by default a step, and 0 answers every frame.")
     ] = None,
     site: UseSite = True,
+    site_file: Annotated[
+        Path | None, Option(help="A .site file to start from, if it exists, and to keep what is learnt in.")
+    ] = None,
+    calibrate: Calibrate = True,
     paths: Paths = None,
     targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
@@ -210,15 +256,31 @@ def stream(
 ) -> None:
     """Forecast live: JSON lines in, JSON lines out."""
     from pedcast.data.ground_transform import ground_transform
+    from pedcast.inference.site_saving import keeping_site
     from pedcast.inference.stream_io import bounded_lines, forecast_lines
 
     forecaster, transform = pedcast.Forecaster.load(model), ground_transform(unit, scale, homography)
-    live = pedcast.Stream(
-        forecaster, site=site, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap, walls=walls
-    )
-    for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns):
-        sys.stdout.buffer.write(line)
-        sys.stdout.buffer.flush()
+    is_new = site and site_file is not None and not site_file.exists()
+    options: dict[str, Any] = {"site": is_new or site_option(site, site_file), "calibrate": calibrate, "walls": walls}
+    live = pedcast.Stream(forecaster, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap, **options)
+    with keeping_site(live, site_file) as save_if_due:
+        for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns):
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+            save_if_due()
+
+
+def site_option(use_site: bool, file: Path | None) -> "bool | pedcast.Site":
+    """What --no-site and --site-file ask for."""
+    if file and not use_site:
+        raise UserError("--site-file gives a site memory, and --no-site asks for none. Give only one.")
+    return pedcast.Site.load(file) if file else use_site
+
+
+def _score_row(values: dict[str, Any]) -> dict[str, Any]:
+    errors = {name: _with_margin(values, name) for name in ("min_ade", "min_fde", "ade", "fde", "ade_change")}
+    counts = {"people": values["people"], "windows": values["tracks"]}
+    return counts | errors | {"in 90% region": f"{values['coverage_90']:.0%}"}
 
 
 def _with_margin(values: dict[str, float | None], name: str) -> str:

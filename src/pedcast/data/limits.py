@@ -14,7 +14,7 @@ MAX_COORDINATE = 1e9  # metres; map coordinates reach 2e7
 MAX_SPLINE_ROWS = 5_000_000
 MAX_SPLINE_GAP = 15_000  # frames between two control points, which is ten minutes
 
-MAX_SCORED_STEPS = 1_000_000  # summed over people, since scoring holds every window at once
+MAX_SCORED_STEPS = 20_000_000  # summed over people, which is hours of work
 
 MAX_STREAM_LINE = 2**24  # bytes
 MAX_STREAM_TIMES = 200_000  # different times within the few seconds that a stream holds

@@ -9,6 +9,7 @@ import numpy as np
 from pedcast.data.limits import MAX_GAP
 from pedcast.data.walls import Walls
 
+LATE = 0.5  # seconds by which a frame of a stream may be late
 TOLERANCE = 0.001  # seconds; times this close are the same time, which absorbs rounding in files
 
 

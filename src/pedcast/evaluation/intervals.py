@@ -19,17 +19,22 @@ def groups(measured: Mapping[str, Tensor], protocol: Protocol) -> np.ndarray:
     """A group's number, from 0 up, for each scored row. A group spans the time of one whole window."""
     recording, person, time = (measured[name].numpy() for name in ("recording", "person", "time"))
     who = _numbered(recording, person)
-    middle = (np.bincount(who, time - time.min()) / np.bincount(who))[who]
+    count = measured["count"].numpy() if "count" in measured else np.ones(len(who))
+    middle = (np.bincount(who, (time - time.min()) * count) / np.bincount(who, count))[who]
     by_time = _numbered(recording, middle // (protocol.window_seconds + protocol.step))
     return by_time if by_time.max() + 1 >= FEWEST else who
 
 
-def margin(values: np.ndarray, group: np.ndarray) -> float | None:
-    """Half the width of the 95% interval round the mean, or None if there is only one group."""
-    sums = np.bincount(group, values - values.mean())
+def margin(values: np.ndarray, group: np.ndarray, count: np.ndarray | None = None) -> float | None:
+    """Half the width of the 95% interval round the mean, or None if there is only one group.
+
+    `count` says of how many windows each value is the mean; by default of one.
+    """
+    count = np.ones(len(values)) if count is None else count
+    sums = np.bincount(group, (values - np.average(values, weights=count)) * count)
     if len(sums) < 2:
         return None
-    error = np.sqrt(len(sums) / (len(sums) - 1) * (sums**2).sum()) / len(values)
+    error = np.sqrt(len(sums) / (len(sums) - 1) * (sums**2).sum()) / count.sum()
     return float(stdtrit(len(sums) - 1, 0.975) * error)
 
 

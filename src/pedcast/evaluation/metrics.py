@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,10 @@ import torch
 from torch import Tensor
 
 from pedcast.errors import UserError
-from pedcast.models.base import Model, Prediction, best_of_k, distances, radius_at
+from pedcast.models.base import Model, Prediction, best_of_k, distances
 from pedcast.models.postprocessing import crosses_wall, points
+from pedcast.models.region_sizes import no_corrections, region_radii
+from pedcast.scenes import track_state
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.close_passes import close_passes
 from pedcast.scenes.windows import Rule, Windows, drop_context
@@ -19,7 +21,7 @@ from pedcast.scenes.windows import Rule, Windows, drop_context
 COLLISION = 0.2  # metres between two people
 MISS = 0.5  # metres of min_fde
 REGIONS = (50, 90)
-LABELS = ("time", "recording", "person", "num_scored")
+LABELS = ("time", "recording", "person", "num_scored", "speed", "age", "kind", "period", "count")
 ERRORS = ("min_ade", "min_fde", "ade", "fde")
 PER_WINDOW = ("joint_ade", "joint_fde", "joint_collision_rate")
 
@@ -84,33 +86,43 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
     return values | {f"error_step_{step + 1:02}": single[:, step] for step in range(single.shape[1])}
 
 
-def measure(model: Model, windows: Windows) -> dict[str, Tensor]:
-    """Every metric for each scored person, with their LABELS: `num_scored` is the number scored in their window."""
-    parts = defaultdict(list)
-    radii = {percent: radius_at(model.radii, percent / 100) for percent in REGIONS}
+def measure(
+    model: Model, windows: Windows, corrections: Callable[[Windows], np.ndarray] | None = None
+) -> dict[str, Tensor]:
+    """Every metric for each scored person, with their LABELS: `num_scored` is the number scored in their window.
+
+    `corrections` gives a site's corrections to the regions of some windows.
+    """
+    parts, step = defaultdict(list), windows.protocol.step
     for chunk in windows.under("all").chunks(model.at_once):
         rows = chunk.scored.nonzero()[:, 0]
         scored = drop_context(chunk).take(rows)
         labels = {name: getattr(scored, name) for name in LABELS[:3]}
         labels["num_scored"] = scored.batch.window_sums(torch.ones(len(rows)))
-        for name, value in (person_metrics(model.predict(chunk.batch).take(rows), scored, radii) | labels).items():
+        labels |= {"speed": track_state.speed(scored.batch, step), "age": track_state.age(scored.batch, step)}
+        labels["kind"] = scored.batch.kind
+        scales = corrections(scored) if corrections else no_corrections(1, windows.protocol.horizon)
+        radii = {percent: torch.from_numpy(region_radii(model.radii, scales, percent / 100)) for percent in REGIONS}
+        prediction = model.predict(chunk.batch).take(rows)
+        reach, path_radii = prediction.mahalanobis(scored.future), region_radii(model.radii, scales, 0.9, True)
+        more = {"coverage_90_first": (reach <= radii[90])[:, 0]}
+        more["coverage_90_path"] = (reach <= torch.from_numpy(path_radii)).all(1)
+        for name, value in (person_metrics(prediction, scored, radii) | more | labels).items():
             parts[name].append(value.double())
     return {name: torch.cat(values) for name, values in parts.items()}
 
 
 def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
     """Means over people, under the standard window rule or over all windows. The joint metrics always take all."""
-    kept = measured["num_scored"] >= (2 if standard else 1)
-    weight = 1 / measured["num_scored"]
-    scores: Scores = {"tracks": int(kept.sum()), "windows": round(weight[kept].sum().item())}
+    count = measured.get("count", torch.ones_like(measured["num_scored"]))  # a row may be the mean of so many
+    kept, weight = count * (measured["num_scored"] >= (2 if standard else 0)), count / measured["num_scored"]
+    scores: Scores = {"tracks": round(kept.sum().item()), "windows": round(weight[kept > 0].sum().item())}
     for name, value in measured.items():
-        if name in PER_WINDOW:
-            scores[name] = ((value * weight).sum() / weight.sum()).item()
-        elif name.startswith("wall_"):
-            if (with_walls := value[kept & ~value.isnan()]).numel():
-                scores[name] = with_walls.mean().item()
-        elif name not in LABELS:
-            scores[name] = value[kept].mean().item()
+        weights = weight if name in PER_WINDOW else kept
+        if name.startswith("wall_"):  # NaN at a site without walls
+            weights, value = weights * ~value.isnan(), value.nan_to_num()
+        if name not in LABELS and weights.any():
+            scores[name] = ((value * weights).sum() / weights.sum()).item()
     return scores
 
 

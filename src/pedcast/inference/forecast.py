@@ -13,8 +13,9 @@ from torch import Tensor
 from pedcast.data.walls import as_pairs
 from pedcast.errors import UserError, option
 from pedcast.inference.few_paths import covering_paths
-from pedcast.models.base import Model, Prediction, radius_at
+from pedcast.models.base import Model, Prediction
 from pedcast.models.postprocessing import finish_paths, points
+from pedcast.models.region_sizes import no_corrections, region_radii
 from pedcast.scenes.batch import Batch
 
 PathMaker = Callable[[bool], np.ndarray]  # gives the paths (people, paths, horizon, 2), fitted into scenes or not
@@ -75,6 +76,7 @@ class Forecast:
         spread: (people, horizon, 3) the xx, xy and yy that shape each region; see `region`.
         radii: (99, horizon) the regions' sizes at each percent, in units of the spread.
         in_view: (people, horizon) the chance of not having left the view; ones if the model does not estimate it.
+        log_scales: (people, levels, horizon + 1) logarithms of the site's corrections to those sizes.
         make_paths: Gives `paths` and `independent_paths` on first use, which saves that work if nobody asks for them.
 
     Example:
@@ -90,8 +92,9 @@ class Forecast:
     spread: np.ndarray = field(repr=False)
     radii: Tensor = field(repr=False)
     in_view: np.ndarray = field(repr=False)
+    log_scales: np.ndarray = field(repr=False)
     make_paths: PathMaker = field(repr=False)
-    ARRAYS: ClassVar = ("probabilities", "best", "spread", "in_view")  # the fields with a row for each person
+    ARRAYS: ClassVar = ("probabilities", "best", "spread", "in_view", "log_scales")  # a row for each person
 
     @staticmethod
     def of(model: Model, batch: Batch, prediction: Prediction) -> "Forecast":
@@ -102,7 +105,8 @@ class Forecast:
         best = _at_positions(prediction.best[:, None], batch)[:, 0]
         in_view = np.ones(best.shape[:2], np.float32) if prediction.in_view is None else prediction.in_view.numpy()
         probabilities, spread = prediction.probabilities.numpy(), prediction.spread.numpy()
-        return Forecast(probabilities, best, spread, model.radii, in_view, make_paths)
+        log_scales = no_corrections(len(best), model.protocol.horizon)
+        return Forecast(probabilities, best, spread, model.radii, in_view, log_scales, make_paths)
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":
@@ -170,15 +174,16 @@ class Forecast:
         scenes, probabilities = covering_paths(self.paths, self.probabilities, int(count))
         return self.paths[np.arange(len(self))[:, None], scenes], scenes, probabilities
 
-    def region(self, level: float = 0.9) -> Region:
+    def region(self, level: float = 0.9, whole_path: bool = False) -> Region:
         """The ellipse round the best path that holds the true position with this probability, at each step.
 
         Args:
             level: A probability from 0.01 to 0.99.
+            whole_path: Make the ellipses so large that they hold the truth at all steps at once with that probability.
         """
         if not isinstance(level, Real) or not 0.01 <= level <= 0.99:
             raise UserError(f"A region's level is a probability from 0.01 to 0.99, not {level!r}.")
-        shape = self.spread * radius_at(self.radii, level).double().numpy()[:, None] ** 2
+        shape = self.spread * region_radii(self.radii, self.log_scales, level, whole_path)[..., None] ** 2
         return Region.from_shape(self.best, *np.moveaxis(shape, -1, 0))
 
 

@@ -12,6 +12,7 @@ from pedcast.errors import UserError, option
 from pedcast.protocol import Protocol
 from pedcast.scenes.windows import Windows, cut_windows
 
+STRETCH = 100_000  # samples that are cut into windows at a time
 PIECE = 50_000  # samples resampled at a time
 
 
@@ -22,9 +23,28 @@ def look_back(protocol: Protocol, max_gap: float) -> float:
 
 def window_at(samples: CleanSamples, now: float, protocol: Protocol, with_future: bool = False) -> Windows:
     """Everyone in view at `now`. Their histories come from the samples up to then alone."""
-    end = now + (protocol.horizon_seconds + longest_gap(samples.max_gap)) * with_future
-    recent = samples.between(now - look_back(protocol, samples.max_gap), end)
-    return cut_windows(resample(recent, now, protocol.step), protocol, only_step=0)
+    recent = with_futures(samples, now, now, protocol)
+    recent = recent if with_future else recent.between(-np.inf, now)
+    return cut_windows(resample(recent, now, protocol.step), protocol, steps=0)
+
+
+def stretches(samples: Samples, until: float) -> Iterator[tuple[float, float]]:
+    """The times after which and up to which each part of a long recording runs, so that its windows stay small."""
+    ends = np.unique(np.sort(samples.time)[STRETCH::STRETCH])
+    return pairwise([-np.inf, *ends[ends < until], until])
+
+
+def steps_between(grid: Grid, start: float, end: float) -> np.ndarray:
+    """The grid's steps whose times are after `start` and up to `end`."""
+    steps = np.unique(grid.step)
+    time = grid.origin + steps * grid.interval
+    return steps[(time > start + TOLERANCE) & (time <= end + TOLERANCE)]
+
+
+def with_futures(samples: CleanSamples, start: float, end: float, protocol: Protocol) -> CleanSamples:
+    """The samples that the histories and futures of the windows from `start` to `end` rest on."""
+    after = protocol.horizon_seconds + longest_gap(samples.max_gap)
+    return samples.between(start - look_back(protocol, samples.max_gap), end + after)
 
 
 def grids(samples: Samples, origin: float, step: float) -> Iterator[Grid]:
@@ -60,12 +80,6 @@ def check_end(tracks: Tracks) -> list[str]:
     if last - end > STRAY:
         raise UserError(message)
     return [message]
-
-
-def drop_stray_times(tracks: Tracks) -> Samples:
-    """The samples for steps that count from the first one, which a stray time would put out of step with the rest."""
-    first, last = tracked_span(tracks.table)
-    return tracks.samples().between(first - STRAY, last + STRAY)
 
 
 def busiest_time(samples: Samples, person: int | None, protocol: Protocol) -> float:

@@ -12,7 +12,9 @@ from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError
+from pedcast.inference.error_quantiles import groups_of
 from pedcast.inference.forecast import Forecast
+from pedcast.inference.site import Calibration, Site
 from pedcast.models import MODELS
 from pedcast.models.base import Prediction
 from pedcast.models.folder import CONFIG, SHIPPED
@@ -87,7 +89,7 @@ class Forecaster:
     def predict(
         self,
         history: ArrayLike,
-        site: SiteMemory | None = None,
+        site: Site | SiteMemory | None = None,
         *,
         kinds: ArrayLike | None = None,
         walls: WallsLike = None,
@@ -97,7 +99,7 @@ class Forecaster:
         Args:
             history: (people, observed, 2) positions in metres, a step apart, oldest first, and NaN where unseen. For
                 the shipped model that is 8 positions, 0.4 s apart.
-            site: The place's earlier tracks in the same coordinates, from `site_memory`.
+            site: What has been learnt of the place, in the same coordinates: a `Site`, or only a `site_memory`.
             kinds: (people,) each one's kind: "pedestrian", "cyclist", "vehicle", "robot" or "other". By default all
                 are pedestrians.
             walls: The site's walls in metres: `Walls`, or anything that `read_walls` takes.
@@ -106,27 +108,51 @@ class Forecaster:
             The forecast, with the people in the same order.
         """
         positions = _checked(history, self.protocol.observed)
-        if site is not None and not isinstance(site, SiteMemory):
-            raise UserError(f"site must come from pedcast.site_memory(tracks), not be a {type(site).__name__}.")
+        if not isinstance(site, Site | SiteMemory | None):
+            raise UserError(f"site must come from pedcast.learn_site or site_memory, not be a {type(site).__name__}.")
+        self.check_site(site)
         with torch.inference_mode():
             window = torch.zeros(len(positions), dtype=torch.long)
             batch = observe(torch.from_numpy(positions), window, _checked_kinds(kinds, len(positions)))
-            return self.forecast(batch if walls is None else replace(batch, walls=read_walls(walls)), site)
+            batch = batch if walls is None else replace(batch, walls=read_walls(walls))
+            forecast = self.forecast(self.with_memory(batch, site.memory if isinstance(site, Site) else site))
+        if isinstance(site, Site) and (calibration := self.own_calibration(site)):
+            return replace(forecast, log_scales=calibration.log_scales[groups_of(batch, self.protocol.step)])
+        return forecast
 
-    def forecast(self, batch: Batch, site: SiteMemory | None = None, time: torch.Tensor | None = None) -> Forecast:
-        """Forecast a batch of windows, each with what the site's memory held at its `time`; by default all of it."""
+    def forecast(self, batch: Batch) -> Forecast:
+        """Forecast a `batch` of one or more windows."""
         if not len(batch):
             paths = torch.empty(0, self.protocol.paths, self.protocol.horizon, 2)
             return Forecast.of(self.model, replace(batch, walls=None), Prediction.from_samples(paths, paths[:, 0]))
-        if site is not None and self.uses_site:
-            if (site.protocol.step, site.protocol.horizon) != (self.protocol.step, self.protocol.horizon):
-                raise UserError(
-                    f"The site memory is for {site.protocol}, and the model for {self.protocol}. "
-                    "Make it with site_memory(tracks, protocol=forecaster.protocol)."
-                )
-            self.model.check_crowd(batch)
-            batch = add_site_memory(batch, site, time)
         return Forecast.of(self.model, batch, self.model.predict_best(batch))
+
+    def with_memory(self, batch: Batch, memory: SiteMemory | None, time: torch.Tensor | None = None) -> Batch:
+        """The `batch` with what a site's `memory` held at each row's `time` in seconds; by default with all of it."""
+        if memory is None or not self.uses_site or not len(batch):
+            return batch
+        self.model.check_crowd(batch)
+        return add_site_memory(batch, memory, time)
+
+    def check_site(self, site: Site | SiteMemory | None) -> None:
+        """Refuse a `site` that was learnt with another length of step or horizon."""
+        if site is not None and (site.protocol.step, site.protocol.horizon) != (
+            self.protocol.step,
+            self.protocol.horizon,
+        ):
+            raise UserError(
+                f"The site was learnt for {site.protocol}, and the model has {self.protocol}. Learn it again with "
+                "this model, or with site_memory(tracks, protocol=forecaster.protocol)."
+            )
+
+    def calibration_name(self, with_memory: bool) -> str:
+        """Names this model's errors, which also depend on whether it forecasts `with_memory`."""
+        return f"{self.saved.fingerprint or self.name}{'+site' * (with_memory and self.uses_site)}"
+
+    def own_calibration(self, site: Site) -> Calibration | None:
+        """The `site`'s calibration, if it is of this model's errors."""
+        name = self.calibration_name(with_memory=site.memory is not None)
+        return site.calibration if site.calibration and site.calibration.model == name else None
 
 
 ModelRef = Forecaster | str | Path | None  # whatever `Forecaster.load` takes

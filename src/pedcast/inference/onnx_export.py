@@ -27,7 +27,8 @@ class _EndToEnd(nn.Module):
         padding = history.isnan().any(-1).all(-1)
         batch = observe(history, padding.cumsum(0) * padding)
         prediction, position = self.model.forecast(self.model.prepare(batch)), batch.position[:, None]
-        regions = (prediction.spread * radius_at(self.model.radii, level)[:, None] ** 2 for level in (0.5, 0.9))
+        spread = self.model.scale_standing(batch, prediction.spread)
+        regions = (spread * radius_at(self.model.radii, level)[:, None] ** 2 for level in (0.5, 0.9))
         outputs = shifted(prediction.paths, position), prediction.probabilities, position + prediction.best, *regions
         return tuple(x.masked_fill(padding.view(-1, *[1] * (x.dim() - 1)), torch.nan) for x in outputs)
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,15 +11,13 @@ from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError
-from pedcast.inference.forecast_time import check_end, look_back, seconds_at, window_at
+from pedcast.inference.forecast_time import check_end, look_back, seconds_at, steps_between, stretches, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.inference.site_state import SiteState
+from pedcast.inference.site_state import SiteOption, SiteState
 from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.scenes.site_memory import SiteMemory
 from pedcast.scenes.windows import Windows, cut_windows
 
-STRETCH = 100_000  # samples that are cut into windows at a time
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +27,8 @@ def predict(
     *,
     at: str | float | None = None,
     every_step: bool = False,
-    site: bool | SiteMemory = True,
+    site: SiteOption = True,
+    calibrate: bool = True,
     targets: Targets = "pedestrian",
     max_gap: float = MAX_GAP,
     walls: WallsLike = None,
@@ -42,7 +40,9 @@ def predict(
         forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
         at: The forecast time, as the file writes its time. By default the file's end.
         every_step: Also forecast at each of the model's steps before that time.
-        site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
+        site: True uses the earlier tracks as site memory, and False none. A `Site` is what was learnt before these
+            tracks, and they add to it. A `site_memory` is used as it is, in their place.
+        calibrate: Correct the regions' sizes by the errors of earlier forecasts here.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
         walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
@@ -58,7 +58,14 @@ def predict(
     """
     tracks = attach_walls(as_tracks(tracks), walls)
     parts = predict_in_parts(
-        tracks, forecaster, at=at, every_step=every_step, site=site, targets=targets, max_gap=max_gap
+        tracks,
+        forecaster,
+        at=at,
+        every_step=every_step,
+        site=site,
+        calibrate=calibrate,
+        targets=targets,
+        max_gap=max_gap,
     )
     return TrackForecasts.join(list(parts))
 
@@ -69,18 +76,20 @@ def predict_in_parts(
     *,
     at: str | float | None,
     every_step: bool,
-    site: bool | SiteMemory,
+    site: SiteOption,
+    calibrate: bool,
     targets: Targets,
     max_gap: float,
 ) -> Iterator[TrackForecasts]:
     """What `predict` gives, a few thousand rows at a time."""
-    state = SiteState(Forecaster.load(forecaster), site, targets)
+    state = SiteState(Forecaster.load(forecaster), site, targets, calibrate)
     now, doubts = seconds_at(tracks, at, state.protocol.step), check_end(tracks) if at is None else []
     for doubt in doubts:
         log.warning(doubt)
     samples, faults = clean_tracks(tracks, max_gap, until=now)
     ids, notes = tracks.table["id"].cat.categories.to_numpy(object), (*tracks.notes, *doubts, *faults)
     anyone = False
+    state.check_unseen(tracks)
     for windows in (_every_step if every_step else _one_step)(samples, now, state):
         for chunk in windows.chunks(state.forecaster.model.at_once):
             chosen, forecast = state.forecast(chunk)
@@ -100,9 +109,8 @@ def _one_step(samples: CleanSamples, now: float, state: SiteState) -> Iterator[W
 
 def _every_step(samples: CleanSamples, now: float, state: SiteState) -> Iterator[Windows]:
     """The windows up to `now`, one stretch of time after another, so that they and the site memory stay small."""
-    ends, protocol = np.unique(np.sort(samples.time)[STRETCH::STRETCH]), state.protocol
-    for start, end in pairwise([-np.inf, *ends[ends < now], now]):
-        stretch = samples.between(start - look_back(protocol, samples.max_gap), end)
-        state.learn(stretch, end)
-        windows = cut_windows(resample(stretch, now, protocol.step), protocol)
-        yield windows.where((windows.time > start) & (windows.time <= end))
+    protocol = state.protocol
+    for start, end in stretches(samples, now):
+        state.learn(samples, end)
+        grid = resample(samples.between(start - look_back(protocol, samples.max_gap), end), now, protocol.step)
+        yield cut_windows(grid, protocol, steps_between(grid, start, end))

@@ -1,17 +1,26 @@
-"""What a forecaster has learnt of one site so far. A file, a picture and a stream all forecast through it."""
+"""What a forecaster has learnt of one site so far. A file, a picture, a score and a stream all go through it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, resample
+from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, longest_gap, resample
+from pedcast.data.table import Tracks
 from pedcast.errors import UserError, option
+from pedcast.inference.calibration import Calibrator, samples_needed
 from pedcast.inference.forecast import Forecast
+from pedcast.inference.forecast_time import stretches
 from pedcast.inference.forecaster import Forecaster
+from pedcast.inference.site import Site
 from pedcast.inference.site_memory import remember
 from pedcast.inference.targets import Targets, parse_targets
+from pedcast.models.base import Prediction
+from pedcast.scenes.batch import Batch
 from pedcast.scenes.site_memory import SiteMemory
 from pedcast.scenes.windows import Windows
+
+SiteOption = bool | Site | SiteMemory
 
 
 @dataclass(frozen=True)
@@ -23,57 +32,109 @@ class Revision:
 
 
 class SiteState:
-    """Learns from a site's cleaned samples in the order of time, and forecasts its windows.
+    """Learns a site's memory and calibration from its cleaned samples in the order of time, and forecasts its windows.
 
-    `site` is True to learn a site memory, False for none, or a finished memory, which is used whole and left as it is.
+    `site` is True to learn a site memory, False for none, a `Site` to go on from, or a memory to use as it is.
     """
 
-    def __init__(self, forecaster: Forecaster, site: bool | SiteMemory, targets: Targets) -> None:
-        if not isinstance(site, bool | np.bool_ | SiteMemory | None):
-            raise UserError(f"{option('site')} must be True, False or from `site_memory`, not {site!r:.40}.")
+    def __init__(self, forecaster: Forecaster, site: SiteOption, targets: Targets, calibrate: bool = True) -> None:
+        if not isinstance(site, bool | np.bool_ | Site | SiteMemory | None):
+            raise UserError(f"{option('site')} must be True, False, a Site or a site_memory, not {site!r:.40}.")
         self.forecaster, self.protocol, self.targets = forecaster, forecaster.protocol, parse_targets(targets)
-        self.memory = site if isinstance(site, SiteMemory) else None
-        self.learns = self.memory is None and bool(site) and forecaster.uses_site
+        self.earlier = site if isinstance(site, Site) else Site(self.protocol)
+        forecaster.check_site(site if isinstance(site, SiteMemory) else self.earlier)
+        self.learns = not isinstance(site, SiteMemory) and bool(site) and forecaster.uses_site
+        self.memory = site if isinstance(site, SiteMemory) else self.earlier.memory
         if self.learns:
-            self.memory = SiteMemory(self.protocol)
+            self.memory = self.memory.for_new_clock() if self.memory else SiteMemory(self.protocol)
+        self.calibrator = None
+        if calibrate:
+            self.calibrator = Calibrator(forecaster.model, forecaster.own_calibration(self.earlier))
         self.learnt_until = -np.inf  # seconds; what was trusted by then has been learnt
-        self._origin: float | None = None  # the first sample's time, from which the memory's steps count
-        self._restarted = False
+        self._origin: float | None = None  # the first sample's time, from which the steps count
+
+    def check_unseen(self, tracks: Tracks) -> None:
+        """Refuse tracks that the site was learnt from: its memory would hold their future."""
+        if self.earlier.memory and self.earlier.signatures.count_in([tracks.samples()]):
+            raise UserError(
+                f"The site was learnt from these very tracks of {tracks.name}, so it holds their future. "
+                "Leave the site out: the earlier tracks of a file are learnt from in any case."
+            )
 
     def catch_up(self, samples: CleanSamples, first: float, last: float) -> None:
         """Learn in one go what forecasts at times from `first` to `last` need of a whole recording."""
+        if self.earlier.memory or not len(samples.time):
+            for _, end in stretches(samples, last):
+                self.learn(samples, end)
+            return
+        self._origin = origin = samples.time.min()
+        if self.calibrator:
+            first = self.calibrator.skip_to(samples, origin, first)
         if self.learns:
             self.memory = remember(samples, first, last, self.protocol)
+        if self.calibrator:
+            self.calibrator.learn(samples, origin, last, self._trial)
         self.learnt_until = last
 
-    def learn(self, samples: CleanSamples, until: float, revision: Revision | None = None) -> None:
-        """Learn what has become known since the last call, up to `until`, where `samples` must end.
+    def learn(self, samples: CleanSamples, until: float) -> None:
+        """Learn what a recording has shown since the last call, up to the time `until`."""
+        self.learn_memory(samples.between(self.learnt_until - 2 * longest_gap(samples.max_gap), until), until)
+        self.learn_errors(lambda: samples)
+
+    def learn_errors(self, samples: Callable[[], CleanSamples]) -> None:
+        """Bring the calibration up to the memory's time. `samples` gives the last `samples_needed` seconds."""
+        if self._origin is not None and self.calibrator and self.calibrator.is_due(self._origin, self.learnt_until):
+            self.calibrator.learn(samples(), self._origin, self.learnt_until, self._trial)
+
+    def learn_memory(self, samples: CleanSamples, until: float, revision: Revision | None = None) -> None:
+        """Remember what has become known since the last call, up to `until`, where `samples` must end.
 
         They must reach back to each person's last sample of the call before.
         """
-        if self.learns and self.memory is not None and len(samples.time):
-            self._origin = origin = samples.time.min() if self._origin is None else self._origin
+        if self._origin is None and len(samples.time):
+            self._origin = samples.time.min()
+        if (origin := self._origin) is not None and self.learns and self.memory is not None and len(samples.time):
             after = self.learnt_until + TOLERANCE
             new = samples.trusted >= (revision.since if revision else self.learnt_until)
             grid = resample(samples.take(new | np.roll(new, -1)), origin, self.protocol.step)
             if revision:
                 learnt = resample(revision.before, origin, self.protocol.step)
                 grid = _unlearnt(grid, learnt, revision.since, np.nextafter(after, np.inf))
-            self.memory.forget().extend(grid, after=after)
+            # A trial forecast may yet look the memory up at a somewhat earlier time.
+            self.memory.forget(self.learnt_until - samples_needed(self.protocol, samples.max_gap)).extend(grid, after)
         self.learnt_until = until
 
     def restart(self) -> None:
         """Begin a new clock, and keep what has been learnt."""
-        self.learnt_until, self._origin, self._restarted = -np.inf, None, True
+        self.learnt_until, self._origin = -np.inf, None
+        if self.learns and self.memory is not None:
+            self.memory = self.memory.for_new_clock()
+        if self.calibrator:
+            self.calibrator.restart()
+
+    def learnt(self) -> Site:
+        """A copy of all that is known by now."""
+        memory = None if self.memory is None else self.memory.for_new_clock().forget()
+        name = self.forecaster.calibration_name(with_memory=memory is not None)
+        calibration = self.calibrator.learnt(name) if self.calibrator else self.earlier.calibration
+        return Site(self.protocol, memory, calibration)
+
+    def with_memory(self, windows: Windows) -> Batch:
+        """The windows' batch, with what the memory held at their times."""
+        return self.forecaster.with_memory(windows.batch, self.memory, windows.time if self.learns else None)
 
     def forecast(self, windows: Windows) -> tuple[Windows, Forecast]:
         """The windows' targets and their forecast, from what was known at their times. The others are context."""
-        in_time = self.learns and not self._restarted
-        forecast = self.forecaster.forecast(windows.batch, self.memory, windows.time if in_time else None)
+        forecast = self.forecaster.forecast(self.with_memory(windows))
+        if self.calibrator and len(windows):
+            forecast = replace(forecast, log_scales=self.calibrator.log_scales(windows))
         windows = replace(windows, targets=self.targets)
         if (chosen := windows.is_target).all():
             return windows, forecast
         return windows.where(chosen), forecast.take(chosen.numpy())
+
+    def _trial(self, windows: Windows) -> Prediction:
+        return self.forecaster.model.predict_best(self.with_memory(windows))
 
 
 def _unlearnt(grid: Grid, learnt: Grid, since: float, now: float) -> Grid:

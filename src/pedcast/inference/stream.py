@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import compress
 from numbers import Real
@@ -18,20 +19,20 @@ from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
-from pedcast.data.resample import MAX_GAP, TOLERANCE
+from pedcast.data.resample import LATE, MAX_GAP, TOLERANCE
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, option
 from pedcast.inference.detections import unpack_detections
 from pedcast.inference.forecast_time import window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.inference.site_state import SiteState
+from pedcast.inference.site import Site
+from pedcast.inference.site_state import SiteOption, SiteState
 from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
 from pedcast.inference.stream_kinds import StreamKinds
-from pedcast.inference.stream_tracks import LATE, LiveTracks
+from pedcast.inference.stream_tracks import LiveTracks
 from pedcast.inference.stream_walls import LiveWalls
 from pedcast.inference.targets import Targets
 from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.scenes.site_memory import SiteMemory
 from pedcast.scenes.windows import with_walls
 
 RESTART = 5  # late times in a row that show a new clock
@@ -59,7 +60,9 @@ class Stream:
 
     Args:
         forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
-        site: True learns a site memory from the frames, and False uses none. A `site_memory` is used instead, as it is.
+        site: True learns a site memory from the frames, and False uses none. A `Site` is what was learnt before, and
+            the frames add to it. A `site_memory` is used as it is, in their place.
+        calibrate: Correct the regions' sizes by the errors of earlier forecasts here.
         clock: How the forecasts' times are written. By default as the frames' times are: seconds or timestamps.
         transform: From the positions' coordinates to metres, such as `tracks.transform`. By default they are metres.
         kinds: What the tracker's classes are, such as "0=pedestrian,2=vehicle". Usual names such as "car" need none.
@@ -83,7 +86,8 @@ class Stream:
         self,
         forecaster: ModelRef = None,
         *,
-        site: bool | SiteMemory = True,
+        site: SiteOption = True,
+        calibrate: bool = True,
         clock: Clock | None = None,
         transform: GroundTransform | None = None,
         kinds: str | Mapping[Any, str] | None = None,
@@ -98,7 +102,7 @@ class Stream:
         self.forecaster = Forecaster.load(forecaster)
         self.protocol, self.clock = self.forecaster.protocol, clock or Clock()
         self.transform = transform or GroundTransform()
-        self.state, self.kinds = SiteState(self.forecaster, site, targets), StreamKinds(kinds)
+        self.state, self.kinds = SiteState(self.forecaster, site, targets, calibrate), StreamKinds(kinds)
         self._walls = None if walls is None else LiveWalls(read_walls(walls, self.transform))
         self._tracks, self._check = LiveTracks(max_gap, self.protocol), StreamCheck()
         self._late: list[float] = []  # the advancing late times since the last good one
@@ -108,6 +112,12 @@ class Stream:
     def now(self) -> float:
         """The newest frame's time in seconds, or minus infinity before the first."""
         return self._tracks.now
+
+    @property
+    def site(self) -> Site:
+        """A copy of what has been learnt so far, which `Site.save` keeps over a restart."""
+        self._clean()
+        return self.state.learnt()
 
     def update(
         self, time: Time, ids: Any, positions: ArrayLike | None = None, kinds: Sequence[object] | None = None
@@ -199,10 +209,12 @@ class Stream:
     def _clean(self) -> None:
         if self.now > -np.inf:
             revised, notes = self._tracks.clean(self.clock)
-            self.state.learn(self._tracks.recent, self.now, revised)
+            self.state.learn_memory(self._tracks.recent, self.now, revised)
             self.note(*notes)
             if self._walls:
                 self._walls.update(self.now)
+            walls = self._walls.walls if self._walls else None
+            self.state.learn_errors(lambda: replace(self._tracks.longer_past(), walls=walls))
 
     def _check_order(self, seconds: float, labels: list[str]) -> None:
         """Refuse a late or repeated frame. Several late times in a row that advance mean that the clock was reset, or

@@ -8,13 +8,12 @@ from typing import Any
 from pedcast.data.clock import check_fps
 from pedcast.data.limits import MAX_PEOPLE
 from pedcast.data.motion import STRAY
-from pedcast.data.resample import TOLERANCE
+from pedcast.data.resample import LATE, TOLERANCE
 from pedcast.data.table import count
 from pedcast.errors import UserError, option
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_checks import FatalStreamError
 from pedcast.inference.stream_parsing import Detection, Record, RecordParser
-from pedcast.inference.stream_tracks import LATE
 from pedcast.inference.track_forecasts import TrackForecasts
 
 FRAME_SPREAD = 0.02  # seconds; lone detections of different ids that are this close in time are one frame

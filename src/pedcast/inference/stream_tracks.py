@@ -11,12 +11,11 @@ from pedcast.data.cleaning.cleaner import Cleaner, NumberedSamples
 from pedcast.data.cleaning.notes import jump_note, wild_note
 from pedcast.data.clock import Clock
 from pedcast.data.ids import id_order
-from pedcast.data.resample import TOLERANCE, CleanSamples, Samples
+from pedcast.data.resample import LATE, TOLERANCE, CleanSamples, Samples
+from pedcast.inference.calibration import samples_needed
 from pedcast.inference.forecast_time import look_back
 from pedcast.inference.site_state import Revision
 from pedcast.protocol import Protocol
-
-LATE = 0.5  # seconds by which a frame may be late
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class LiveTracks:
 
     def __init__(self, max_gap: float, protocol: Protocol) -> None:
         self.protocol, self._cleaner = protocol, Cleaner(max_gap)
+        self._kept_for = samples_needed(protocol, max_gap)
         self._numbers, self._rows = count(), 0
         self._told: deque[int] = deque(maxlen=1000)  # the rows that notes have named, which a replay must not repeat
         self.restart()
@@ -49,6 +49,7 @@ class LiveTracks:
         self._people: dict[str, int] = {}
         self._waiting: list[NumberedSamples] = []
         self._checkpoints: deque[Checkpoint] = deque()
+        self._cleaned: deque[tuple[float, CleanSamples]] = deque()  # what each cleaning gave, with the stream's time
 
     def frame(self, time: float, labels: list[str], xy: np.ndarray, kind: np.ndarray) -> NumberedSamples:
         """A frame's detections as samples, with a number for each id."""
@@ -73,10 +74,14 @@ class LiveTracks:
             while self._checkpoints and self._checkpoints[-1].until + TOLERANCE >= earliest:
                 revised, back = revised or Revision(self.recent, earliest), self._checkpoints.pop()
                 self._cleaner, self.recent, self._waiting = back.cleaner, back.recent, [back.raw, *self._waiting]
+                self._cleaned.pop()
             raw = NumberedSamples.join(self._waiting)
             raw = raw.take(np.lexsort((raw.time, raw.person)))
             self._checkpoints.append(Checkpoint(copy(self._cleaner), self.recent, raw, self.now))
             cleaned = self._cleaner.add(raw, raw.row)
+            while self._cleaned and self._cleaned[0][0] < self.cleaned_until - self._kept_for:
+                self._cleaned.popleft()
+            self._cleaned.append((self.now, cleaned.samples))
             # What is too old for a history is kept until now, because the site memory had yet to see it.
             kept = self._needed(self.recent)
             self.recent = CleanSamples.join([kept, cleaned.samples])
@@ -84,6 +89,10 @@ class LiveTracks:
             self._waiting, self.cleaned_until = [], self.now
             self._forget()
         return revised, notes
+
+    def longer_past(self) -> CleanSamples:
+        """The samples of the last ten seconds or so, which calibration needs now and then."""
+        return CleanSamples.join([samples for _, samples in self._cleaned])
 
     def _needed(self, samples: CleanSamples) -> CleanSamples:
         """The samples that a later history, or the replay of a late frame, can still need."""

@@ -15,11 +15,12 @@ from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.splits import recording_weights
+from pedcast.scenes.track_state import is_standing
 from pedcast.scenes.windows import Need, Windows, add_graphs
 from pedcast.utils.settings import Settings
 
 LEVELS = torch.arange(1, 100) / 100  # the probabilities at which regions are calibrated
-FEWEST_PEOPLE = 20
+FEWEST_PEOPLE, FEWEST_STANDING = 20, 5  # to size the regions, and to set one factor on those who stand
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Prediction:
     def from_samples(
         paths: Tensor, best: Tensor, stepwise: Tensor | None = None, spread: Tensor | None = None
     ) -> "Prediction":
-        """A prediction of equally likely paths. The arguments are the fields of the same names.
+        """A prediction of equally likely `paths`. `best`, `stepwise` and `spread` are as in the class.
 
         Without `spread`, the paths' scatter round the best one shapes the regions.
         """
@@ -78,10 +79,10 @@ class Prediction:
         return ((yy * x * x - 2 * xy * x * y + xx * y * y).clamp(min=0) / self.determinant()).sqrt()
 
 
-def enough_to_calibrate(validation: Windows) -> bool:
-    """True with FEWEST_PEOPLE or more. Quantiles from fewer would be worse than the regions' present sizes."""
-    people = torch.stack([validation.recording, validation.person])[:, validation.scored]
-    return people.unique(dim=1).shape[1] >= FEWEST_PEOPLE
+def enough_to_calibrate(validation: Windows, among: Tensor | bool = True, fewest: int = FEWEST_PEOPLE) -> bool:
+    """True with enough people in a mask. Quantiles from fewer would be worse than the regions' present sizes."""
+    people = torch.stack([validation.recording, validation.person])[:, validation.scored & among]
+    return people.unique(dim=1).shape[1] >= fewest
 
 
 def distances(paths: Tensor, truth: Tensor) -> Tensor:
@@ -144,12 +145,14 @@ class Model(nn.Module):
     most_people: ClassVar[int] = MAX_PEOPLE
     at_once: ClassVar[int] = 4096
     radii: Tensor
+    standing_scale: Tensor
 
     def __init__(self, network: Any, vision: OVDConfig, protocol: Protocol) -> None:
         super().__init__()
         self.network, self.vision, self.protocol = network, vision, protocol
         # The size of each step's region at each level, in units of the spread: a Gaussian's until calibrated.
         self.register_buffer("radii", (-2 * (1 - LEVELS).log()).sqrt()[:, None].repeat(1, protocol.horizon))
+        self.register_buffer("standing_scale", torch.ones(protocol.horizon))  # on the regions of those who stand
 
     @property
     def size(self) -> int:
@@ -170,7 +173,7 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def fit(self, batch: Batch, future: Tensor) -> None:
-        """Learn what needs no gradient from all the training data at once, before the first epoch."""
+        """Learn what needs no gradient, before the first epoch, from one `batch` and `future` of all the data."""
 
     def loss_groups(self) -> list[LossGroup]:
         """The (module, loss) pairs that one training step updates, in order. Each module has its own optimiser."""
@@ -208,23 +211,48 @@ class Model(nn.Module):
         self.check_crowd(batch)
         with torch.inference_mode():
             prediction = self.forecast(self.prepare(batch))
-            prediction = replace(prediction, best=finish_best(batch, prediction.best, self.protocol.step))
+            best = finish_best(batch, prediction.best, self.protocol.step)
+            prediction = replace(prediction, best=best, spread=self.scale_standing(batch, prediction.spread))
             if (unseen := batch.context.get("unseen")) is None or not unseen.any():
                 return prediction
             spread = widen(prediction.spread, radius_at(self.radii, 0.9), unseen, batch.kind, self.protocol.step)
             return replace(prediction, spread=spread)
 
+    def scale_standing(self, batch: Batch, spread: Tensor) -> Tensor:
+        """The `spread` (N, horizon, 3) of a `batch`, with the calibrated factor on those who stand."""
+        scale = torch.where(is_standing(batch, self.protocol.step)[:, None], self.standing_scale.square(), 1)
+        return spread * scale[..., None]
+
     def calibrate(self, validation: Windows) -> None:
-        """Size the regions so that each holds the validation truth as often as it says. Recordings weigh equally."""
+        """Size the regions so that each holds the `validation` truth as often as it says. Recordings weigh equally.
+
+        Those who stand get a factor of their own, so that neither they nor those who move hide the others' misses.
+        """
         if not enough_to_calibrate(validation):
             return
-        chunks = validation.chunks(self.at_once)
+        standing = is_standing(validation.batch, self.protocol.step)
+        self.standing_scale.fill_(1)
         reach = torch.cat(
-            [self.predict_best(c.batch.without("site_memory")).mahalanobis(c.future)[c.scored] for c in chunks]
+            [
+                self.predict_best(chunk.batch.without("site_memory")).mahalanobis(chunk.future)[chunk.scored]
+                for chunk in validation.chunks(self.at_once)
+            ]
         )
-        weight = recording_weights(validation.recording[validation.scored], balance=1)
-        reach, order = reach.T.sort()
-        covered = (weight / weight.sum())[order].cumsum(1).contiguous()
-        index = torch.searchsorted(covered, LEVELS.double().repeat(len(reach), 1)).clamp(max=len(weight) - 1)
-        # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
-        self.radii.copy_(reach.gather(1, index).T.clamp(min=0.01))
+        recording, still = validation.recording[validation.scored], standing[validation.scored]
+        enough_move = enough_to_calibrate(validation, ~standing)
+        if enough_to_calibrate(validation, standing, FEWEST_STANDING):
+            moving = _quantiles(reach[~still], recording[~still]) if enough_move else self.radii
+            own = _quantiles(reach[still], recording[still])
+            self.standing_scale.copy_(radius_at(own, 0.9) / radius_at(moving, 0.9))
+        if enough_move:
+            self.radii.copy_(_quantiles(torch.where(still[:, None], reach / self.standing_scale, reach), recording))
+
+
+def _quantiles(reach: Tensor, recording: Tensor) -> Tensor:
+    """The errors (N, horizon) at each of the LEVELS (99, horizon), with recordings weighed equally."""
+    weight = recording_weights(recording, balance=1)
+    reach, order = reach.T.sort()
+    covered = (weight / weight.sum())[order].cumsum(1).contiguous()
+    index = torch.searchsorted(covered, LEVELS.double().repeat(len(reach), 1)).clamp(max=len(weight) - 1)
+    # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
+    return reach.gather(1, index).T.clamp(min=0.01)

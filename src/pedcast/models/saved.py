@@ -50,7 +50,8 @@ def load_model(path: Path) -> SavedModel:
         protocol = protocol_of(config)
         with torch.random.fork_rng(devices=[]):  # building draws initial weights, which must not disturb the caller
             model = kind(kind.Network(**config["network"]), OVDConfig(**config["vision"]), protocol)
-        model.load_state_dict(load_tensors(weights)[0])
+        # Format 1 has one size of region for those who stand and those who move.
+        model.load_state_dict({"standing_scale": model.standing_scale} | load_tensors(weights)[0])
     except (KeyError, TypeError, RuntimeError) as error:
         raise UserError(f"The settings and weights in {folder} do not fit this pedcast's model: {error}") from error
     if not all(tensor.isfinite().all() for tensor in model.state_dict().values()):

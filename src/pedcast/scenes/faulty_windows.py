@@ -38,13 +38,20 @@ def cut_faulty_windows(
     faulty, source = add_faults(samples, faults, seed)
     cleaned, origin = clean(faulty, max_gap), samples.time.min()
     grid, truth = resample(cleaned, origin, protocol.step), resample(samples, origin, protocol.step)
-    windows, rows = cut_windows(grid, protocol), rows_in_view(grid)
-    shown = source[cleaned.row[grid.latest[rows]]]
+    return with_true_futures(grid, source[cleaned.row], truth, protocol), grid
+
+
+def with_true_futures(
+    grid: Grid, source: np.ndarray, truth: Grid, protocol: Protocol, steps: np.ndarray | None = None
+) -> Windows:
+    """A faulty grid's windows, at all steps or some. `source` gives each of its samples' row among the true ones."""
+    windows, rows, samples = cut_windows(grid, protocol, steps), rows_in_view(grid, steps), truth.samples
+    shown = source[grid.latest[rows]]
     future = _true_future(truth, shown, grid.step[rows], protocol.horizon) - windows.batch.position.numpy()[:, None]
     person = samples.person[shown].astype(np.int64)
     order = np.lexsort((-samples.time[shown], person, grid.step[rows]))
     future[order[1:][(np.diff(person[order]) == 0) & (np.diff(grid.step[rows][order]) == 0)]] = np.nan
-    return replace(windows, future=torch.from_numpy(future).float(), person=torch.from_numpy(person)), grid
+    return replace(windows, future=torch.from_numpy(future).float(), person=torch.from_numpy(person))
 
 
 def _true_future(truth: Grid, sample: np.ndarray, step: np.ndarray, horizon: int) -> np.ndarray:

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from pedcast.data.resample import TOLERANCE, Grid
+from pedcast.data.limits import LARGEST_MAX_GAP
+from pedcast.data.resample import TOLERANCE, Grid, Samples
 from pedcast.protocol import Protocol
 
 RECALLED = 12  # walks recalled for each person, each from a different track
@@ -33,6 +34,7 @@ ROW = np.dtype(
     ],
     align=True,
 )
+LINKS, VECTORS = ("step", "track", "previous", "next", "start"), {"xy": 2, "key": 4}  # the fields that are stored
 NONE = -1
 
 
@@ -46,10 +48,20 @@ def _oldest(end: int) -> int:
 
 
 class SiteMemory:
-    """The memory of one place. Rows are numbered from the first ever added, also once the oldest are forgotten."""
+    """How people walked in one place. Get one from `site_memory`.
+
+    Args:
+        protocol: That of the model which will use it.
+        forgotten: The number of rows that came before the first that will be added. Rows keep their numbers, counted
+            from the first ever, also once the oldest have been dropped.
+
+    Example:
+        >>> from pedcast import site_memory
+        >>> len(site_memory("walk.csv", until=10)) < len(site_memory("walk.csv"))
+        True
+    """
 
     def __init__(self, protocol: Protocol, forgotten: int = 0) -> None:
-        """`forgotten` rows came before the first that will be added, and are out of every look-up's reach."""
         self._log = self._room = np.empty(0, ROW)  # the room starts with the log, and has space for it to grow
         self.protocol, self._forgotten = protocol, forgotten
         self._tips: dict[int, int] = {}  # each person's newest row
@@ -90,14 +102,44 @@ class SiteMemory:
         self._set_keys(old)
         return self
 
-    def forget(self) -> "SiteMemory":
-        """Drop the rows that no look-up at or after the newest row can reach."""
-        oldest = _oldest(self._forgotten + len(self._log))
+    def forget(self, before: float = np.inf) -> "SiteMemory":
+        """Drop the rows that no look-up at the time `before` or later can reach."""
+        oldest = _oldest(self._forgotten + int(self._log["ready"].searchsorted(before, side="right")))
         if oldest > self._forgotten:
             gone, self._forgotten = oldest - self._forgotten, oldest
             self._log, self._room = self._log[gone:], self._room[gone:]
             self._tips = {person: row for person, row in self._tips.items() if row >= oldest}
         return self
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The memory as plain arrays to store. Times are left out, but for each position's step."""
+        log = self._log
+        numbers = {name: log[name].copy() for name in LINKS} | {"forgotten": np.array(self._forgotten)}
+        return numbers | {name: log[name].copy().view(float).reshape(len(log), size) for name, size in VECTORS.items()}
+
+    @staticmethod
+    def from_arrays(protocol: Protocol, arrays: dict[str, np.ndarray]) -> "SiteMemory":
+        """The memory that gave these `arrays` under this `protocol`, with all of it known before any time."""
+        memory = SiteMemory(protocol, int(arrays["forgotten"]))
+        memory._log = memory._room = log = np.zeros(len(arrays["xy"]), ROW)
+        for name in LINKS:
+            log[name] = arrays[name]
+        for name in VECTORS:
+            log[name] = np.ascontiguousarray(arrays[name]).view(ROW[name])[:, 0]
+        log["ready"] = -np.inf
+        return memory
+
+    def recordings(self) -> list[Samples]:
+        """The remembered positions, apart for each clock. Their times count from that clock's first sample."""
+        time = self._log["step"] * self.protocol.step
+        # A position can be known a gap's length late, but only a new clock goes further back than that.
+        starts = np.flatnonzero(np.diff(time) < -2 * LARGEST_MAX_GAP) + 1
+        columns = (np.split(x, starts) for x in (self._log["track"], time, self.arrays()["xy"]))
+        return [Samples.sorted(*part) for part in zip(*columns, strict=True)]
+
+    def for_new_clock(self) -> "SiteMemory":
+        """A copy to which tracks on another clock, and with other ids, can be added."""
+        return SiteMemory.from_arrays(self.protocol, self.arrays())
 
     def recall(self, position: np.ndarray, velocity: np.ndarray, now: ArrayLike = np.inf) -> np.ndarray:
         """Walks (N, RECALLED, horizon + 2, 2) as far as they were known at `now`, measured from each position.

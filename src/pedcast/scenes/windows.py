@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from pedcast.data.cleaning.smoothing import smooth_histories
@@ -82,19 +83,19 @@ class Windows:
             yield _in_batch(part, self.walls[part.recording[0]]) if self.walls else part
 
 
-def rows_in_view(grid: Grid, only_step: int | None = None) -> np.ndarray:
+def rows_in_view(grid: Grid, steps: ArrayLike | None = None) -> np.ndarray:
     """The grid's rows at which someone is in view, in the order of the windows' rows."""
-    rows = np.flatnonzero(np.isfinite(grid.live[:, 0]) & (True if only_step is None else grid.step == only_step))
+    rows = np.flatnonzero(np.isfinite(grid.live[:, 0]) & (True if steps is None else np.isin(grid.step, steps)))
     return rows[np.argsort(grid.step[rows], kind="stable")]
 
 
-def cut_windows(grid: Grid, protocol: Protocol, only_step: int | None = None) -> Windows:
-    """A window at every step, or at one, of everyone who was in view then, however short their track.
+def cut_windows(grid: Grid, protocol: Protocol, steps: ArrayLike | None = None) -> Windows:
+    """A window at every step, or at the given ones, of everyone who was in view then, however short their track.
 
     Cleaned samples give smoothed histories, and the context "noise" (metres) and "unseen" (seconds), both (N,).
     The future is never smoothed.
     """
-    observed, horizon, now = protocol.observed, protocol.horizon, rows_in_view(grid, only_step)
+    observed, horizon, now = protocol.observed, protocol.horizon, rows_in_view(grid, steps)
     time = grid.origin + grid.step[now] * grid.interval
 
     rows = now[:, None] + np.arange(1 - observed, horizon + 1)

@@ -26,10 +26,9 @@ from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError, option
 from pedcast.inference.forecast_time import busiest_time, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
-from pedcast.inference.site_state import SiteState
+from pedcast.inference.site_state import SiteOption, SiteState
 from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.writers import PICTURES, check_output
-from pedcast.scenes.site_memory import SiteMemory
 from pedcast.utils.files import atomic
 from pedcast.viz.footage import Footage, check_in_frame, line_up
 from pedcast.viz.images import read_image
@@ -64,7 +63,8 @@ def plot(
     forecaster: ModelRef = None,
     *,
     at: str | float | None = None,
-    site: bool | SiteMemory = True,
+    site: SiteOption = True,
+    calibrate: bool = True,
     seconds: float | None = None,
     person: str | int | None = None,
     image: str | Path | None = None,
@@ -83,7 +83,9 @@ def plot(
         output: A .png, .pdf or .svg file for a picture, a .gif file for an animation, or an .mp4 for `video`.
         forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
         at: The forecast time, as the file writes its time. By default when most people's whole future is known.
-        site: True uses the earlier tracks as site memory, and False none. A `site_memory` is used whole instead.
+        site: True uses the earlier tracks as site memory, and False none. A `Site` is what was learnt before these
+            tracks, and they add to it. A `site_memory` is used as it is, in their place.
+        calibrate: Correct the regions' sizes by the errors of earlier forecasts here.
         seconds: The length of an animation, which ends at `at`. By default 10, or all of a video with no `at`.
         person: An id, to draw that person's field of view and OVD edges in place of the forecast.
         image: A picture of the scene to draw over, in the tracks' own pixels unless a scale or matrix is given.
@@ -106,7 +108,8 @@ def plot(
     scene = footage.video.first_frame if footage else None if image is None else read_image(image)
     canvas = _canvas(tracks, scene, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
-    state, step = SiteState(forecaster, site, targets if person is None else KINDS), forecaster.protocol.step
+    state, step = SiteState(forecaster, site, targets if person is None else KINDS, calibrate), forecaster.protocol.step
+    state.check_unseen(tracks)
     samples = clean_tracks(tracks, max_gap, drop_strays=at is None)[0]
     if footage:
         check_in_frame(footage, canvas(samples.xy))

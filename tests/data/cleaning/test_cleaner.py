@@ -21,7 +21,7 @@ def set_aside(samples):
 
 
 def batch_at(samples, now, max_gap=2.0):
-    return cut_windows(resample(clean(samples, max_gap), now, 0.4), Protocol(), only_step=0).batch
+    return cut_windows(resample(clean(samples, max_gap), now, 0.4), Protocol(), steps=0).batch
 
 
 def faulty_crowd(fps):
