@@ -64,7 +64,7 @@ def files(project):
     for path in (project / "data").rglob("[!.]*.*"):
         if path.name in ("history.json", "scores.json", "leaderboard.json"):
             held[path.relative_to(project)] = json.loads(path.read_text(), object_hook=_untimed)
-        elif path.name != "leaderboard.md":
+        elif path.name not in ("leaderboard.md", "latency.json"):
             held[path.relative_to(project)] = digest(path)
     return held
 

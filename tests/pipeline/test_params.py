@@ -103,7 +103,7 @@ def test_a_user_s_recordings_go_through_the_stages_with_no_code(own, cli):
     ):
         assert cli(*stage.split())[0] == 0, stage
     table = pd.read_parquet("data/tracks/mall/tracks.parquet")
-    assert table.dtypes.astype(str).tolist() == ["category", "category", "float64", "float64", "float64"]
+    assert table.dtypes.astype(str).tolist() == ["category", "category", *["float64"] * 3, "category"]
     assert len(table) == len(crowd(0, fps=10)) + len(crowd(1, fps=10))
     assert 0 < read_json(Path("data/reports/mall/leaderboard-averages.json"))["constant-velocity"]["val_ade"] < 2
     assert "1 of the versions are new" in cli("register")[2]
