@@ -183,6 +183,7 @@ def finetune(
     steps: Annotated[int | None, Option(help="Training steps; by default from the amount of data.")] = None,
     seed: int = 0,
     device: Annotated[str, Option(help="auto, cpu or cuda.")] = "auto",
+    targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
     as_json: AsJson = False,
 ) -> None:
@@ -193,7 +194,14 @@ def finetune(
     named = next(name for name in names if name not in ("gt", "train"))
     dataset = dataset or re.sub(r"[^A-Za-z0-9_.]+", "-", named).strip("-_.")
     tuned = pedcast.finetune(
-        [read(file) for file in files], dataset, model, steps=steps, seed=seed, device=device, max_gap=max_gap
+        [read(file) for file in files],
+        dataset,
+        model,
+        steps=steps,
+        seed=seed,
+        device=device,
+        targets=targets,
+        max_gap=max_gap,
     )
     rows = [
         {"model": f"{row} {when}"}

@@ -102,7 +102,8 @@ def score(
             for row, state in states.items():
                 state.learn(stretch.seen, stretch.end)
                 for windows, parts in [(stretch.windows, established), *[(stretch.young, young)] * ("age" in splits)]:
-                    if measured := _measure(state, replace(windows, recording=windows.recording + number)):
+                    if measured := _measure(state, windows):
+                        measured["recording"] += number
                         parts[row].append(breakdown.condense(measured, samples.time.min()))
     if not established:
         raise UserError(

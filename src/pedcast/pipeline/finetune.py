@@ -15,10 +15,12 @@ from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_recordings
 from pedcast.data.resample import MAX_GAP, TOLERANCE, CleanSamples, resample
 from pedcast.data.table import Tracks
+from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError, option
 from pedcast.evaluation.metrics import Scores, Scoring, score_rows
 from pedcast.inference.forecast_time import steps_between, stretches, with_futures
 from pedcast.inference.forecaster import Forecaster, ModelRef
+from pedcast.inference.targets import Targets, parse_targets
 from pedcast.models.base import FEWEST_PEOPLE, Model, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.pipeline.finetune_job import finetune_job
@@ -77,6 +79,8 @@ def finetune(
     seed: int = 0,
     device: str = "auto",
     max_gap: float = MAX_GAP,
+    targets: Targets = "pedestrian",
+    walls: WallsLike = None,
 ) -> FinetuneResult:
     """Train on the first four fifths of each recording, validate on the rest, and register the result.
 
@@ -88,6 +92,8 @@ def finetune(
         seed: Of the batches and their augmentation.
         device: "auto", "cpu", "cuda" or "cuda:N".
         max_gap: Seconds of occlusion that are bridged.
+        targets: The kinds that are learnt and scored, such as "pedestrian,cyclist". The others are only context.
+        walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
 
     Returns:
         The registered version, its folder, and the scores before and after.
@@ -114,9 +120,10 @@ def finetune(
     model, name = parent.model, parent.config["model"]
     if not model.size or "training" not in parent.config:
         raise UserError(f"{name} has no trained weights to fine-tune. Start from a trained model.")
-    recordings = [clean_tracks(one, max_gap, drop_strays=True)[0] for one in as_recordings(tracks)]
+    recordings = [clean_tracks(attach_walls(one, walls), max_gap, drop_strays=True)[0] for one in as_recordings(tracks)]
+    kinds = parse_targets(targets)
     every = math.ceil(sum(_seconds_tracked(one) for one in recordings) / model.protocol.step / MOST_WINDOWS) or 1
-    split = split_in_time([Recording(_windows(one, model, every), one, one.last_fifth()) for one in recordings])
+    split = split_in_time([Recording(_windows(one, model, kinds, every), one, one.last_fifth()) for one in recordings])
     if not len(split.validation):
         needed = f"{model.protocol.window_seconds:g} s on end"
         raise UserError(f"The last fifth of the tracks must have someone in view for {needed}. Record for longer.")
@@ -148,16 +155,19 @@ def _seconds_tracked(samples: CleanSamples) -> float:
     return float(np.diff(samples.time)[np.diff(samples.person) == 0].clip(max=samples.max_gap + MAX_GAP).sum())
 
 
-def _windows(samples: CleanSamples, model: Model, every: int) -> Windows:
+def _windows(samples: CleanSamples, model: Model, targets: tuple[int, ...], every: int) -> Windows:
     """A recording's windows at one step in `every`, with what the model needs. It is cut a stretch at a time."""
     protocol, origin, memory, parts = model.protocol, samples.time.min(), SiteMemory(model.protocol), []
     for start, end in stretches(samples, samples.time.max()):
         grid = resample(with_futures(samples, start, end, protocol), origin, protocol.step)
         steps = steps_between(grid, start, end)
-        windows = cut_windows(grid, protocol, steps[steps % every == 0]).under("partial")
-        batch = add_graphs(windows.batch, model.needs, model.vision, protocol)
+        windows = replace(cut_windows(grid, protocol, steps[steps % every == 0]), targets=targets).under("partial")
         if "site_memory" in model.needs:
             known = replace(grid, ready=np.where(grid.ready <= end + TOLERANCE, grid.ready, np.inf))
-            batch = add_site_memory(batch, memory.forget().extend(known, after=start + TOLERANCE), windows.time)
-        parts.append(replace(windows, batch=batch))
-    return replace(join_windows(parts), recording=torch.cat([part.recording for part in parts]), walls=parts[0].walls)
+            memory.forget().extend(known, after=start + TOLERANCE)
+        for part in list(windows.chunks()) or [windows]:
+            batch = add_graphs(part.batch, model.needs, model.vision, protocol)
+            batch = add_site_memory(batch, memory, part.time) if "site_memory" in model.needs else batch
+            parts.append(replace(part, batch=batch))
+    joined = join_windows(parts)
+    return replace(joined, recording=torch.zeros_like(joined.recording), walls=parts[0].walls)
