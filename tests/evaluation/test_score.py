@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from helpers import crowd
 
 from pedcast import UserError, score
@@ -54,7 +55,7 @@ def test_the_command_prints_a_table_for_each_breakdown(workdir, cli):
 
 
 def test_several_recordings_with_walls_are_scored_together():
-    room = "POLYGON ((-5 -5, 25 -5, 25 20, -5 20, -5 -5))"
+    room = shapely.box(-5, -5, 25, 20)
     parts = [crowd(seed, seconds=12, people=3) for seed in (0, 1)]
     both, *alone = (score(tracks, [], walls=room)["linear"] for tracks in (parts, *parts))
     assert both["people"] == sum(one["people"] for one in alone) and both["wall_crossing_rate"] == 0

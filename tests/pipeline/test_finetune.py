@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+import shapely
 import torch
 from helpers import crowd
 
@@ -39,11 +40,7 @@ def test_a_long_recording_is_cut_in_stretches_and_thinned(workdir, monkeypatch):
     for stretch, most in ((100_000, 150_000), (200, 150_000), (200, len(tracks) // 2 + 50)):
         monkeypatch.setattr("pedcast.inference.forecast_time.STRETCH", stretch)
         monkeypatch.setattr("pedcast.pipeline.finetune.MOST_WINDOWS", most)
-        validations.append(
-            finetune(tracks, "hall", steps=1, walls="POLYGON ((-5 -5, 25 -5, 25 20, -5 20, -5 -5))").start[
-                "ov-modes+site"
-            ]
-        )
+        validations.append(finetune(tracks, "hall", steps=1, walls=shapely.box(-5, -5, 25, 20)).start["ov-modes+site"])
     whole, in_stretches, thinned = validations
     assert in_stretches == pytest.approx(whole, rel=1e-4)
     assert thinned["tracks"] == pytest.approx(whole["tracks"] / 2, rel=0.15)

@@ -64,7 +64,7 @@ class Breakdown:
         _, first, row = np.unique(key, return_index=True, return_inverse=True)
         count, share = np.bincount(row), 1 / measured["num_scored"].numpy()
         windows = np.bincount(row, share)
-        means = {
+        means: dict[str, np.ndarray] = {
             name: np.bincount(row, value.numpy() * share) / windows
             if name in PER_WINDOW
             else np.bincount(row, value.numpy()) / count

@@ -94,7 +94,9 @@ def score(
             log.warning(f"{name} trained on {seen / total:.0%} of these samples, so its scores are optimistic.")
 
     breakdown = Breakdown(splits, protocol, max(np.ptp(samples.time) for samples in recordings))
-    established, young, forecast = defaultdict(list), defaultdict(list), []
+    established: dict[str, list[Measured]] = defaultdict(list)  # by row, a part for each stretch
+    young: dict[str, list[Measured]] = defaultdict(list)
+    forecast = []
     for number, samples in enumerate(recordings):
         states = _states(forecasters, calibrate)
         for stretch in scored_stretches(samples, added, kinds, protocol):
@@ -114,7 +116,9 @@ def score(
 
     rows = {row: _joined(parts) for row, parts in established.items()}
     share = float(np.concatenate(forecast).mean())
-    scores = {row: _figures(one, rows[BASELINE], protocol) | {"forecast_share": share} for row, one in rows.items()}
+    scores: dict[str, dict[str, Any]] = {
+        row: _figures(one, rows[BASELINE], protocol) | {"forecast_share": share} for row, one in rows.items()
+    }
     for split in splits:
         among = {row: _joined(established[row] + young[row]) for row in rows} if split == "age" else rows
         masks = breakdown.parts(among[BASELINE], split)

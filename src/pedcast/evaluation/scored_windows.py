@@ -48,7 +48,7 @@ def scored_stretches(
 
     def chosen(windows: Windows, scored: np.ndarray) -> ChosenWindows:
         future = torch.where(torch.from_numpy(np.isin(keys(windows), scored))[:, None, None], windows.future, torch.nan)
-        return ChosenWindows(**vars(windows) | {"future": future, "targets": targets})
+        return replace(ChosenWindows(**vars(windows)), future=future, targets=targets)
 
     for start, end in stretches(samples, samples.time.max()):
         part = with_futures(samples, start, end, protocol)

@@ -2,16 +2,39 @@
 
 from typing import ClassVar
 
+from pedcast.errors import UserError
+
 DEVICES = r"^(auto|cpu|cuda(:\d+)?)$"
 
 
 class Settings:
-    """Subclasses are frozen dataclasses. They need no pydantic to run, and tell it to refuse unknown keys."""
+    """The base of a block of params.yaml, such as a model's `Network`. A key that the block lacks is refused.
+
+    Subclasses are frozen dataclasses, and need no pydantic to run.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> from pedcast import Settings
+        >>> @dataclass(frozen=True)
+        ... class Network(Settings):
+        ...     width: int = 64
+        ...     def __post_init__(self):
+        ...         self.require(positive="width")
+        >>> Network(width=0)
+        Traceback (most recent call last):
+        pedcast.errors.UserError: width must be above 0, not 0
+    """
 
     __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
 
     def require(self, *, positive: str = "", not_negative: str = "", shares: str = "") -> None:
-        """Check the ranges of the fields named, with spaces between the names. A field that is None passes."""
+        """Check the ranges of some fields, named with spaces between them. A field that is None passes.
+
+        Args:
+            positive: Those that must be above 0.
+            not_negative: Those that must be 0 or more.
+            shares: Those that must be from 0 to 1.
+        """
         for names, rule, holds in (
             (positive, "above 0", lambda value: value > 0),
             (not_negative, "0 or more", lambda value: value >= 0),
@@ -19,4 +42,4 @@ class Settings:
         ):
             for name in names.split():
                 if (value := getattr(self, name)) is not None and not holds(value):
-                    raise ValueError(f"{name} must be {rule}, not {value}")
+                    raise UserError(f"{name} must be {rule}, not {value}")
