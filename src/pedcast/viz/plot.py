@@ -234,7 +234,7 @@ def _figure(
     width, height = np.ptp(bounds, axis=0) if canvas.image is None else canvas.image.shape[1::-1]
     shape = float(np.clip(height / width, 0.35, 1.6))
     across = min(9.0, 6.5 / shape)
-    figure = Figure(figsize=(max(across + 0.7, 6.5), across * shape + 1.3), layout="constrained")
+    figure = Figure(figsize=(max(across + 0.7, 6.5), across * shape + 1.7), layout="constrained")
     axes = figure.subplots()
     if row is None:
         draw_snapshot(axes, snapshot, bounds, canvas)

@@ -78,14 +78,19 @@ def draw_snapshot(axes: Axes, moment: Snapshot, bounds: np.ndarray, canvas: Canv
     _shade(axes, *density(forecast, now[:, 0], colours, bounds), canvas)
     draw_walls(axes, moment.batch.walls, canvas)
     count = min(LIKELY if len(forecast) < 30 else LIKELY // 2, forecast.probabilities.shape[1])
-    for paths in forecast.few_paths(count)[0].swapaxes(0, 1):
-        lines(onward(paths), colors=colours, linewidths=0.7, alpha=0.55)
+    for paths, chance in zip(*(part.swapaxes(0, 1) for part in forecast.few_paths(count)), strict=True):
+        lines(onward(paths), colors=np.column_stack([colours, opacity(chance)]), linewidths=0.8)
     lines(region_outlines(forecast), colors=colours, linewidths=1.0, alpha=0.9, linestyles=(0, (4, 1.5)))
     lines(moment.history, colors="#666666", linewidths=1.6, path_effects=HALO)
     lines(onward(forecast.best), colors=colours, linewidths=2.0, path_effects=HALO)
     lines(onward(moment.future), colors=INK, linewidths=1.2, linestyles=(0, (2, 2)))
     x, y = canvas(now[:, 0]).T
     axes.scatter(x, y, s=42, c=colours, edgecolors="white", linewidths=1.0, zorder=5)
+
+
+def opacity(chance: np.ndarray) -> np.ndarray:
+    """How strongly to draw paths of these probabilities, so that a remote one does not look likely."""
+    return (4 * chance).clip(0.06, 0.8)
 
 
 def draw_walls(axes: Axes, walls: Walls | None, canvas: Canvas = METRES) -> None:

@@ -10,7 +10,7 @@ from pedcast.data.resample import TOLERANCE
 from pedcast.data.table import Tracks, kind_codes
 from pedcast.inference.site_state import SiteState
 from pedcast.viz.pen import Pen
-from pedcast.viz.scene import Canvas, Snapshot, region_outlines, region_title, wall_pieces
+from pedcast.viz.scene import Canvas, Snapshot, opacity, region_outlines, region_title, wall_pieces
 from pedcast.viz.style import INK, colour
 
 LIKELY = 3  # paths drawn for each person, beside the best
@@ -25,6 +25,7 @@ class PixelForecast:
     time: float = -np.inf  # seconds
     person: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # (N,)
     paths: np.ndarray = field(default_factory=lambda: np.empty(0))  # (N, paths, 1 + horizon, 2), the best first
+    opacity: np.ndarray = field(default_factory=lambda: np.empty(0))  # (N, paths - 1) of all but the best
     regions: np.ndarray = field(default_factory=lambda: np.empty(0))  # (N, points, 2)
     walls: np.ndarray = field(default_factory=lambda: np.empty((0, 2, 2)))  # (pieces, 2, 2), without the exits
 
@@ -60,10 +61,10 @@ def overlay(
         pen.start(frame)
         pen.lines(forecast.walls, INK, 4)
         pen.lines(forecast.walls, "white", 1.5)
-        for number, paths, region in zip(forecast.person, forecast.paths, forecast.regions, strict=True):
+        for row, number in enumerate(forecast.person):
             if number in seen:  # who has walked on since the forecast
-                paths[:, 0] = feet[seen[number][-1]]
-            _draw_forecast(pen, paths, region, colour(number), faint=number not in seen)
+                forecast.paths[row, :, 0] = feet[seen[number][-1]]
+            _draw_forecast(pen, forecast, row, faint=number not in seen)
         for number, trail in seen.items():
             ink = colour(number) if is_target[trail[-1]] else OTHERS
             _draw_track(pen, feet[trail], None if boxes is None else boxes[trail[-1]], f"{ids[number]:.12}", ink)
@@ -85,20 +86,24 @@ def _with_forecasts(
 
 def _in_pixels(time: float, snapshot: Snapshot, canvas: Canvas) -> PixelForecast:
     forecast, (pieces, is_exit) = snapshot.forecast, wall_pieces(snapshot.batch.walls)
+    walls = canvas(pieces[~is_exit])
     if not len(forecast):
-        return PixelForecast(time, walls=canvas(pieces[~is_exit]))
-    few = forecast.few_paths(min(LIKELY, forecast.probabilities.shape[1]))[0]
+        return PixelForecast(time, walls=walls)
+    few, chance = forecast.few_paths(min(LIKELY, forecast.probabilities.shape[1]))
     paths = np.concatenate([forecast.best[:, None], few], axis=1)
     start = np.broadcast_to(snapshot.batch.position.numpy()[:, None, None], (*paths.shape[:2], 1, 2))
     paths = np.concatenate([start, paths], axis=2)
-    return PixelForecast(time, snapshot.person, *map(canvas, (paths, region_outlines(forecast), pieces[~is_exit])))
+    return PixelForecast(
+        time, snapshot.person, canvas(paths), opacity(chance), canvas(region_outlines(forecast)), walls
+    )
 
 
-def _draw_forecast(pen: Pen, paths: np.ndarray, region: np.ndarray, ink: str, faint: bool) -> None:
+def _draw_forecast(pen: Pen, forecast: PixelForecast, row: int, faint: bool) -> None:
     """`faint` is for someone whom the tracker does not see in this frame."""
-    strength = 0.45 if faint else 1.0
-    pen.lines(region[None], ink, 1.2, 0.9 * strength, fill=0.14 * strength)
-    pen.lines(paths[1:], ink, 1.1, 0.8 * strength)
+    paths, ink, strength = forecast.paths[row], colour(forecast.person[row]), 0.45 if faint else 1.0
+    pen.lines(forecast.regions[row][None], ink, 1.2, 0.9 * strength, fill=0.14 * strength)
+    for path, alpha in zip(paths[1:], forecast.opacity[row].tolist(), strict=True):
+        pen.lines(path[None], ink, 1.1, alpha * strength)
     pen.lines(paths[:1], "white", 4.2, 0.75 * strength)
     pen.lines(paths[:1], ink, 2.6, strength)
 
