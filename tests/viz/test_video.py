@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 from simulated_camera import read_video, write_video
 
 import pedcast
+from pedcast.viz.video_io import open_video
 
 FRAMES = 40
 READ = ("boxes.txt", "--fps", 10, "--scale", 0.04, "--model", "constant-velocity")
@@ -160,3 +162,23 @@ def test_a_still_has_ids_and_regions_and_keeps_dollar_signs_as_text(monkeypatch)
     assert centres == [pytest.approx(np.multiply(feet(29 + 24)[id], 0.04), abs=0.01) for id in (8, 7)]
     pedcast.plot(tracks, "out.mp4", "constant-velocity", video="in.mkv", at=30, seconds=0.2)
     assert len(read_video("out.mp4")[0]) == 3
+
+
+def test_tracks_in_metres_find_the_videos_pixels_through_their_boxes(monkeypatch):
+    # MOT15's ground truth: a box, and a position in metres.
+    lines = [f"{f},{id},{x - 8},{y - 40},16,40,1,{x * 0.04 + 0.013},{-y * 0.04 + 0.013},0\n" for f, id, x, y in rows()]
+    Path("gt.txt").write_text("".join(lines))
+    x, y = feet(20)[7]
+    assert (drawn(monkeypatch, pedcast.read_tracks("gt.txt", fps=10))[20, y, x] == (0x00, 0x77, 0xBB)).all()
+
+
+def test_a_phones_video_is_turned_the_right_way_up():
+    with av.open("phone.mp4", "w") as container:
+        stream = container.add_stream("h264", 10, width=64, height=32)
+        stream.set_display_rotation(-90)  # clockwise
+        frame = np.zeros((32, 64, 3), np.uint8)
+        frame[:16, :16] = 255
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")), *stream.encode()])
+    upright = open_video("phone.mp4").first_frame[..., 0]
+    assert upright.shape == (64, 32)
+    assert upright[:16, 16:].min() > 200

@@ -69,7 +69,6 @@ def test_people_who_all_walk_across_the_view_leave_its_depth_in_doubt(tmp_path):
         ]
     )
     across = calibrated(film(View(), rows).sort_values("frame"), tmp_path)
-    # Their own steps, all across the view, are measured well; the camera's doubt is in steps that nobody took.
     assert across.error > 0.15
     assert across.describe().startswith("Rough")
 
@@ -85,9 +84,10 @@ def panned(table):
         (lambda: film(View(20, 89)), (1280, 720), "view from above"),
         (lambda: film(View()).query("40 <= id < 43"), (1280, 720), "Too few people"),
         (lambda: film(View()), (640, 360), "far outside an image of 640x360"),
+        (lambda: film(View()), (1920, 1080), "only the top left of an image of 1920x1080"),
         (lambda: panned(film(View())), (1280, 720), "seems to move"),
     ],
-    ids=["from above", "three people", "wrong size", "panning"],
+    ids=["from above", "three people", "too small a size", "too large a size", "panning"],
 )
 def test_what_cannot_fix_a_camera_is_refused(table, size, message, tmp_path):
     with pytest.raises(pedcast.UserError, match=message):

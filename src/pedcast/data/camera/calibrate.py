@@ -1,8 +1,10 @@
 """`calibrate`: a camera's homography from point pairs or from a tracker's boxes."""
 
 import re
+from numbers import Real
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -54,8 +56,8 @@ def calibrate(
         raise UserError(f"Give either a tracker's boxes or {option('points')}, and not both.")
     if image_size is None:
         raise UserError(f"Boxes need the frames' width and height. Give {option('image_size', '1920x1080')} or so.")
-    if not 0.5 <= person_height <= 2.5:
-        raise UserError(f"{option('person_height')} is in metres, from 0.5 to 2.5, not {person_height:g}.")
+    if not isinstance(person_height, Real) or not 0.5 <= float(person_height) <= 2.5:
+        raise UserError(f"{option('person_height')} is in metres, from 0.5 to 2.5, not {person_height!r:.40}.")
     size = parse_image_size(image_size)
     table = read_boxes(boxes, fps=fps, format=format, columns=columns, kinds=kinds)
     return calibrate_from_boxes(table[table["kind"] == "pedestrian"], size, person_height)
@@ -63,7 +65,7 @@ def calibrate(
 
 def parse_image_size(given: tuple[int, int] | str) -> tuple[int, int]:
     """The width and height in (768, 576) or "768x576"."""
-    text = given if isinstance(given, str) else "x".join(map(str, given))
+    text = "x".join(str(side).removesuffix(".0") for side in given) if np.ndim(given) == 1 else str(given)
     if not (found := re.fullmatch(r"([1-9]\d{1,4}) *[xX×,] *([1-9]\d{1,4})", text.strip())):
         raise UserError(f"{option('image_size')} is a width and a height in pixels, such as 768x576, not {text:.40}.")
     return int(found[1]), int(found[2])

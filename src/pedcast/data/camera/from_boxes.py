@@ -108,10 +108,12 @@ def calibrate_from_boxes(table: pd.DataFrame, image_size: tuple[int, int], perso
 def _whole_boxes(table: pd.DataFrame, image_size: tuple[int, int]) -> pd.DataFrame:
     """The rows whose boxes are clear of the frame's edge, which may have cut the others."""
     low, high, size = table[["left", "top"]].to_numpy(), table[["right", "bottom"]].to_numpy(), np.array(image_size)
-    if (low >= size).any(axis=1).sum() > 0.02 * len(table):
-        width, height = high.max(axis=0)
+    outside = (low >= size).any(axis=1).sum() > 0.02 * len(table)
+    # Boxes that all keep to the top left are from frames that were scaled down for the detector.
+    if outside or (len(table) >= 100 and (high < 0.7 * size).all()):
+        (width, height), place = high.max(axis=0), "far outside" if outside else "only the top left of"
         raise UserError(
-            f"The boxes reach {width:.0f}x{height:.0f} pixels, far outside an image of {size[0]}x{size[1]}. "
+            f"The boxes reach {width:.0f}x{height:.0f} pixels, {place} an image of {size[0]}x{size[1]}. "
             f"Give {option('image_size')} as the width and height of the frames that the tracker saw."
         )
     margin = 0.005 * size.max()

@@ -54,6 +54,8 @@ def _read_pairs(points: str | Path | pd.DataFrame | ArrayLike) -> tuple[Source, 
     if isinstance(points, str | Path):
         if (source := open_source(points)).container != "text":
             raise source.error(f"not a text file. Save it as CSV. {LAYOUT}")
+        if len(source.head(4)) < 4:
+            raise source.error(f"a homography needs at least 4 pairs. {LAYOUT}")
         raw = from_text(source)
     else:
         try:
