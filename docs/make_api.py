@@ -13,6 +13,18 @@ INTRODUCTION = """# API reference
 
 Every name here is imported from `pedcast`. This page is made from the docstrings by `python docs/make_api.py`, and the
 tests run each example in a folder that holds `walk.csv`, from `pedcast sample walk.csv --seconds 30`."""
+# Methods that serve the package's own modules, and may change in any release.
+INTERNAL = {
+    "Batch": "tensors",
+    "Forecast": "of few_path_numbers",
+    "Forecaster": "with_memory check_site calibration_name own_calibration",
+    "Model": "calibrate scale_standing check_crowd",
+    "Region": "from_shape",
+    "Samples": "join last_fifth",
+    "Signatures": "repeated_in",
+    "SiteMemory": "extend forget arrays from_arrays recordings for_new_clock recall",
+    "TrackForecasts": "of",
+}
 
 
 def public_objects() -> dict[str, Any]:
@@ -23,7 +35,8 @@ def public_objects() -> dict[str, Any]:
 
 def members(kind: type) -> dict[str, Any]:
     """A class's own public methods and properties that have a docstring."""
-    found = {name: getattr(kind, name, None) for name in vars(kind) if not name.startswith("_")}
+    internal = INTERNAL.get(kind.__name__, "").split()
+    found = {name: getattr(kind, name, None) for name in vars(kind) if name[0] != "_" and name not in internal}
     return {
         name: one
         for name, one in found.items()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pedcast.data.clock import Clock as Clock
     from pedcast.data.ground_transform import GroundTransform as GroundTransform
     from pedcast.data.io.read import read_tracks as read_tracks
+    from pedcast.data.resample import Samples as Samples
     from pedcast.data.summary import inspect as inspect
     from pedcast.data.table import Tracks as Tracks
     from pedcast.data.walls import Walls as Walls
@@ -39,7 +40,10 @@ if TYPE_CHECKING:
     from pedcast.pipeline.finetune import finetune as finetune
     from pedcast.protocol import Protocol as Protocol
     from pedcast.scenes.batch import Batch as Batch
+    from pedcast.scenes.batch import Counts as Counts
+    from pedcast.scenes.batch import Edges as Edges
     from pedcast.scenes.ovd import OVDConfig as OVDConfig
+    from pedcast.scenes.overlap import Signatures as Signatures
     from pedcast.scenes.site_memory import SiteMemory as SiteMemory
     from pedcast.tracks.faults import Faults as Faults
     from pedcast.utils.settings import Settings as Settings
@@ -52,6 +56,8 @@ _HOMES = {
     "Camera": "data.camera.pinhole",
     "CameraCalibration": "data.camera.calibration",
     "Clock": "data.clock",
+    "Counts": "scenes.batch",
+    "Edges": "scenes.batch",
     "Faults": "tracks.faults",
     "FinetuneResult": "pipeline.finetune",
     "Forecast": "inference.forecast",
@@ -63,8 +69,10 @@ _HOMES = {
     "Prediction": "models.base",
     "Protocol": "protocol",
     "Region": "inference.forecast",
+    "Samples": "data.resample",
     "SavedModel": "models.saved",
     "Settings": "utils.settings",
+    "Signatures": "scenes.overlap",
     "Site": "inference.site",
     "SiteMemory": "scenes.site_memory",
     "Stream": "inference.stream",

@@ -20,12 +20,25 @@ def longest_gap(max_gap: float) -> float:
 
 @dataclass(frozen=True)
 class Samples:
-    """One recording's raw samples, sorted by person and then time."""
+    """One recording's samples as arrays, sorted by person and then time. Get them from `Tracks.samples()`.
 
-    person: np.ndarray  # (S,) whole numbers
-    time: np.ndarray  # (S,) seconds
-    xy: np.ndarray  # (S, 2) metres
-    kind: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))  # (S,) index into KINDS; or all pedestrians
+    Args:
+        person: (S,) a whole number for each id.
+        time: (S,) seconds.
+        xy: (S, 2) metres.
+        kind: (S,) 0 pedestrian, 1 cyclist, 2 vehicle, 3 robot or 4 other. By default all are pedestrians.
+        walls: The site's walls, if it has any.
+
+    Example:
+        >>> from pedcast import read_tracks
+        >>> float(read_tracks("walk.csv").samples().between(10, 20).time.max())
+        20.0
+    """
+
+    person: np.ndarray
+    time: np.ndarray
+    xy: np.ndarray
+    kind: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
     walls: Walls | None = None
 
     def __post_init__(self) -> None:
@@ -52,6 +65,7 @@ class Samples:
         return replace(self, **{name: vars(self)[name].take(rows, axis=0) for name in self._columns()})
 
     def between(self, start: float, end: float) -> Self:
+        """The samples from the time `start` to the time `end`, in seconds."""
         return self.take((self.time >= start - TOLERANCE) & (self.time <= end + TOLERANCE))
 
     def last_fifth(self) -> float:

@@ -194,7 +194,7 @@ class Model(nn.Module):
         return getattr(self.network, "scene_clearance", 0.0)
 
     def predict(self, batch: Batch) -> Prediction:
-        """`predict_best`, with the alternative paths also kept out of walls and fitted together into scenes."""
+        """`predict_best` of a `batch`, with the other paths also kept out of walls and fitted together into scenes."""
         prediction = self.predict_best(batch)
         paths = finish_paths(
             batch, prediction.paths, prediction.probabilities, self.scene_clearance, self.protocol.step

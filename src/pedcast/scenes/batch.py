@@ -31,12 +31,26 @@ class Edges:
     """A sparse directed graph at each observed step, sorted by observer.
 
     The other person is an offset from the observer's row, so whole windows can be cut out and joined as they are.
+
+    Args:
+        count: (N,) each observer's number of edges, over all steps.
+        offset: (E,) the row of the person who is seen, less the observer's row.
+        step: (E,) the observed step that the edge belongs to.
+        weight: (E,) from 0 to 1.
+
+    Example:
+        >>> from torch import repeat_interleave, tensor
+        >>> from pedcast import Edges
+        >>> edges = Edges(count=tensor([0, 1]), offset=tensor([-1]), step=tensor([7]), weight=tensor([0.5]))
+        >>> observer = repeat_interleave(edges.count)
+        >>> observer.tolist(), (observer + edges.offset).tolist()
+        ([1], [0])
     """
 
-    count: Tensor  # (N,) edges of each observer, over all steps
-    offset: Tensor  # (E,)
-    step: Tensor  # (E,)
-    weight: Tensor  # (E,)
+    count: Tensor
+    offset: Tensor
+    step: Tensor
+    weight: Tensor
 
     def take(self, rows: Tensor, total: int | None = None) -> "Edges":
         kept = ranges((self.count.cumsum(0) - self.count)[rows], self.count[rows], total)
@@ -45,11 +59,22 @@ class Edges:
 
 @dataclass(frozen=True)
 class Counts:
-    """What a training batch holds, known in advance so that no step has to wait for a GPU to count."""
+    """What a training batch holds, known in advance so that no step has to wait for a GPU to count.
+
+    Args:
+        windows: The number of windows.
+        edges: The number of edges in the OVD graph.
+        targets: The number of people whose future is to be learnt from.
+
+    Example:
+        >>> from pedcast import Counts
+        >>> Counts(windows=2, edges=0, targets=5).targets
+        5
+    """
 
     windows: int
     edges: int
-    targets: int  # people whose future is to be learnt from
+    targets: int
 
 
 @dataclass(frozen=True)
@@ -117,11 +142,11 @@ class Batch:
         return replace(self, context=self.context | context)
 
     def without(self, name: str) -> "Batch":
-        """A copy without one entry of `context`."""
+        """A copy without the entry of `context` that has this `name`."""
         return replace(self, context={key: tensor for key, tensor in self.context.items() if key != name})
 
     def take(self, rows: Tensor, counts: Counts | None = None) -> "Batch":
-        """Some people's rows. With edges, these must be whole windows."""
+        """The batch of some `rows`, which with edges must be whole windows. `counts` are its sizes, if known."""
         edges = self.edges and self.edges.take(rows, counts.edges if counts else None)
         return replace(self._map(lambda tensor: tensor.index_select(0, rows), edges), counts=counts)
 
@@ -131,7 +156,7 @@ class Batch:
         return known.nonzero_static(size=self.counts.targets if self.counts else int(known.sum()))[:, 0]
 
     def by_window(self, work: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
-        """Apply `work` to stacks (windows, people, ...) of equally large windows, and give a row for each person.
+        """Apply `work` to `tensors` (N, ...), stacked as (windows, people, ...). Gives a row for each person.
 
         This is for what joins all pairs in a window: there is no padding, and no stack has many more pairs than one.
         """

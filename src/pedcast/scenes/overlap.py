@@ -29,13 +29,25 @@ FEWEST_EXACT = 25  # different positions that must repeat exactly before that is
 
 @dataclass(frozen=True)
 class Signatures:
-    """What is remembered of some recordings, so that their tracks can be recognised but not placed or identified."""
+    """What is remembered of some recordings, so that their tracks can be recognised but not placed or identified.
 
-    shapes: np.ndarray = field(default_factory=lambda: np.empty((0, 7), np.int16))  # (S, 7) millimetres
-    time: np.ndarray = field(default_factory=lambda: np.empty(0))  # (S,) when each stretch starts
-    recording: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # (S,)
-    spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # (R, 2) each recording's first and last time
-    # A hash of each sample finds exact copies. It is kept for short recordings, and is all that format 1 has.
+    Args:
+        shapes: (stretches, 7) in millimetres: each stretch's chord, and how its points stray from that.
+        time: (stretches,) when each starts, in seconds.
+        recording: (stretches,) which recording each is from.
+        spans: (recordings, 2) each recording's first and last time.
+        sample_hashes: (samples,) to find exact copies. Kept for short recordings; format 1 has only these.
+
+    Example:
+        >>> from pedcast import Forecaster, read_tracks
+        >>> Forecaster.load().saved.trained_on.count_in([read_tracks("walk.csv").samples()])
+        0
+    """
+
+    shapes: np.ndarray = field(default_factory=lambda: np.empty((0, 7), np.int16))
+    time: np.ndarray = field(default_factory=lambda: np.empty(0))
+    recording: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     sample_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __add__(self, other: "Signatures") -> "Signatures":
@@ -43,7 +55,7 @@ class Signatures:
         return Signatures(**{name: np.concatenate([own, renumbered[name]]) for name, own in vars(self).items()})
 
     def count_in(self, recordings: Sequence[Samples]) -> int:
-        """How many of the recordings' samples repeat what is remembered here."""
+        """How many samples of the `recordings`, each from `Tracks.samples()`, repeat what is remembered here."""
         total = 0
         for samples in recordings:
             exact = repeated_frames(self.sample_hashes, samples)
