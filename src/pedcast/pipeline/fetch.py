@@ -32,7 +32,7 @@ def fetch(params: Params) -> None:
         if recording.walls and (in_project := root() / recording.walls).is_file():
             _copy_if_changed(str(in_project), str(target / data.copied_walls(name)))
         if crowd := recording.simulate:
-            if not (fps := (recording.reading or data.reading).fps):
+            if not (fps := data.reading_of(name).fps):
                 raise UserError(f"The simulated recording {name} needs reading.fps.")
             rows = simulate_crowd(crowd.seed, crowd.seconds, crowd.people, fps)
             # Opened as bytes, since in text mode Windows writes CRLF.

@@ -38,5 +38,7 @@ def graphs(params: Params) -> None:
             trusted = clean(samples, params.data.max_gap)
             for note in cleaning_notes(samples, trusted, ids):
                 log.warning(f"{name}: {note}")
-        windows = windows_of(trusted, ("edges", "site_memory"), vision, params.protocol)
-        save_recording(Recording(windows, samples, cuts[name]), params.layout.recording(str(name)))
+        every = site.every if (site := params.data.site(str(name))) else 1
+        windows = windows_of(trusted, ("edges", "site_memory"), vision, params.protocol, every=every)
+        recording = Recording(windows, samples, cuts[name], params.data.recordings[str(name)].site, every)
+        save_recording(recording, params.layout.recording(str(name)))

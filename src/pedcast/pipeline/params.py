@@ -51,7 +51,17 @@ class Simulation(Settings):
 
 
 @dataclass(frozen=True)
+class Site(Settings):
+    """A place with one or more recordings, which are used whole in one role and reported together."""
+
+    role: Literal["train", "validate", "test"]
+    reading: Reading | None = None  # in place of the dataset's
+    every: Annotated[int, Field(ge=1)] = 1  # keeps one window in so many; site memory still holds every track
+
+
+@dataclass(frozen=True)
 class RecordingParams(Settings):
+    site: Name | None = None  # one of the dataset's sites
     file: str | None = None  # by default its name with .txt
     pattern: str | None = None  # such as week-*.csv, in place of `file`: each of the user's files is a recording
     sha256: str | None = None  # pinned files are fetched; the others are the user's own
@@ -60,13 +70,15 @@ class RecordingParams(Settings):
     others: list[str] = field(default_factory=list)  # more files of this recording, such as its vehicles; read alike
     simulate: Simulation | None = None
     validation_from: float | str | None = None  # in the file's own time; by default the last fifth of its rows
-    reading: Reading | None = None  # in place of the dataset's
+    reading: Reading | None = None  # in place of its site's or the dataset's
     walls: str | None = None  # a file beside the recordings, or in the project; see docs/walls.md
     pixel: PositiveFloat | None = None  # metres; with it, errors are also reported in pixels
 
     def __post_init__(self) -> None:
         if self.pin() is None and (self.url or self.mirror_path):
             raise ValueError("url and mirror_path need the file's sha256")
+        if self.site and self.validation_from is not None:
+            raise ValueError("a site's recordings are used whole in its role, so take out validation_from")
 
     def pin(self) -> Pin | None:
         return Pin(self.sha256, self.url, self.mirror_path) if self.sha256 else None
@@ -77,6 +89,7 @@ class Dataset(Settings):
     recordings: dict[Name, RecordingParams]
     splits: dict[Name, list[str]]  # the recordings that each split tests on; it trains on the others
     reading: Reading = Reading()
+    sites: dict[Name, Site] = field(default_factory=dict)
     sources: Sources = field(default_factory=Sources)
     files: dict[str, Pin] = field(default_factory=dict)  # further files to fetch, such as a homography or a map
     windows: Literal["standard", "all"] = "standard"  # the rule of the headline scores
@@ -91,6 +104,20 @@ class Dataset(Settings):
                 raise ValueError(f"the split {split} leaves no recording to train on")
         if len({recording.pixel is None for recording in self.recordings.values()}) > 1:
             raise ValueError("pixel must be given for every recording, or for none")
+        for name, recording in self.recordings.items():
+            if recording.site and recording.site not in self.sites:
+                raise ValueError(f"the recording {name} names the site {recording.site}, which is not among sites")
+            for split, tested in self.splits.items():
+                if (site := self.site(name)) and (site.role == "test") != (name in tested):
+                    verb = "must" if site.role == "test" else "may not"
+                    raise ValueError(f"the split {split} {verb} list {name}, whose site has the role {site.role}")
+
+    def site(self, name: str) -> Site | None:
+        return self.sites.get(self.recordings[name].site or "")
+
+    def reading_of(self, name: str) -> Reading:
+        site = self.site(name)
+        return self.recordings[name].reading or (site.reading if site else None) or self.reading
 
     @property
     def test_splits(self) -> list[str]:

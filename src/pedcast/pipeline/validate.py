@@ -10,7 +10,7 @@ from pedcast.data.kinds import KINDS
 from pedcast.data.summary import inspect
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError, speaking_to
-from pedcast.pipeline.params import Params
+from pedcast.pipeline.params import Dataset, Params
 from pedcast.utils.files import atomic, write_json, write_text
 from pedcast.utils.markdown import markdown
 from pedcast.utils.project import root
@@ -18,11 +18,10 @@ from pedcast.utils.project import root
 
 def validate(params: Params) -> None:
     tracks, cuts, faults = {}, {}, []
-    for name, recording in params.data.recordings.items():
+    for name in params.data.recordings:
         try:
             tracks[name] = _read(params, name)
-            given = recording.validation_from
-            cuts[name] = tracks[name].samples().last_fifth() if given is None else tracks[name].clock.to_seconds(given)
+            cuts[name] = _validation_from(params.data, name, tracks[name])
         except UserError as error:
             faults.append(str(error))
     if faults:
@@ -48,10 +47,18 @@ def validate(params: Params) -> None:
     write_text(params.layout.folder("reports") / "data.md", "\n\n".join(text) + "\n")
 
 
+def _validation_from(data: Dataset, name: str, tracks: Tracks) -> float:
+    """Seconds. A site's recording lies wholly before this time if it is trained on, and otherwise wholly after."""
+    if site := data.site(name):
+        return float(tracks.table["time"].max() + 1 if site.role == "train" else tracks.table["time"].min())
+    given = data.recordings[name].validation_from
+    return tracks.samples().last_fifth() if given is None else tracks.clock.to_seconds(given)
+
+
 def _read(params: Params, name: str) -> Tracks:
     recording = params.data.recordings[name]
     folder = params.layout.folder("raw")
-    options = asdict(recording.reading or params.data.reading)
+    options = asdict(params.data.reading_of(name))
     if options["homography"]:
         options["homography"] = folder / options["homography"]
     walls = None

@@ -22,9 +22,11 @@ def faulty_windows(
     vision: OVDConfig,
     protocol: Protocol,
     max_gap: float = MAX_GAP,
+    every: int = 1,
 ) -> Windows:
     """A recording's windows after the faults have been added and cleaned, with the graphs and site memory needed."""
-    return with_context(*cut_faulty_windows(samples, faults, seed, protocol, max_gap), needs, vision)
+    windows, grid = cut_faulty_windows(samples, faults, seed, protocol, max_gap)
+    return with_context(windows.thinned(every), grid, needs, vision)
 
 
 def cut_faulty_windows(

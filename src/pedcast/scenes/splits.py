@@ -16,6 +16,8 @@ class Recording:
     windows: Windows
     samples: Samples
     validation_from: float  # seconds
+    site: str | None = None  # the recordings of one site are weighed as one in training
+    every: int = 1  # one window in so many was kept
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Split:
     validation: Windows
     train_samples: list[Samples]  # of each recording
     validation_samples: list[Samples]
+    sites: tuple[tuple[str | None, int], ...] = ()  # each recording's `site` and `every`
 
 
 def split_in_time(recordings: Sequence[Recording]) -> Split:
@@ -41,7 +44,8 @@ def split_in_time(recordings: Sequence[Recording]) -> Split:
             held_out |= repeated_frames(np.concatenate([hashes[other] for other in others]), recording.samples)
         train.append(_clear_of(recording, held_out))
         samples.append(recording.samples.take(~held_out))
-    return Split(join_windows(train), validation_part(recordings), samples, late)
+    sites = tuple((one.site, one.every) for one in recordings)
+    return Split(join_windows(train), validation_part(recordings), samples, late, sites)
 
 
 def _clear_of(recording: Recording, held_out: np.ndarray) -> Windows:

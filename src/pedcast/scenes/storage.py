@@ -22,6 +22,7 @@ from pedcast.scenes.windows import LABELS, Need, Windows, add_wall_rays, drop_co
 from pedcast.utils.files import atomic, damaged
 
 SAMPLE_COLUMNS = ("person", "time", "xy", "kind")
+RECORDING_NOTES = ("validation_from", "site", "every")
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path, note: str | None = None) -> None:
@@ -85,9 +86,8 @@ def load_signatures(path: Path) -> Signatures:
 
 def save_recording(recording: Recording, path: Path) -> None:
     samples = {f"samples.{name}": torch.tensor(getattr(recording.samples, name)) for name in SAMPLE_COLUMNS}
-    save_tensors(
-        _flatten(recording.windows) | samples, path, _note(recording.windows, validation_from=recording.validation_from)
-    )
+    noted = {name: getattr(recording, name) for name in RECORDING_NOTES}
+    save_tensors(_flatten(recording.windows) | samples, path, _note(recording.windows, **noted))
 
 
 def load_recording(path: Path, needs: Collection[Need]) -> Recording:
@@ -98,16 +98,15 @@ def load_recording(path: Path, needs: Collection[Need]) -> Recording:
     samples = replace(samples, walls=windows.walls[0] if windows.walls else None)
     # Rays to walls are cast and not stored: they are quick to make, and larger than all the rest.
     windows = with_walls(windows, samples.walls)
-    return Recording(
-        replace(windows, batch=add_wall_rays(windows.batch, needs)), samples, json.loads(note)["validation_from"]
-    )
+    noted = {name: value for name, value in json.loads(note).items() if name in RECORDING_NOTES}
+    return Recording(replace(windows, batch=add_wall_rays(windows.batch, needs)), samples, **noted)
 
 
 def _to_bytes(tensors: dict[str, Tensor], note: str | None = None) -> bytes:
     return save({name: x.cpu().contiguous() for name, x in tensors.items()}, None if note is None else {"note": note})
 
 
-def _note(windows: Windows, **more: float) -> str:
+def _note(windows: Windows, **more: object) -> str:
     return json.dumps({"protocol": asdict(windows.protocol), "targets": windows.targets} | more)
 
 

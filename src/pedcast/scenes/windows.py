@@ -56,6 +56,10 @@ class Windows:
     def where(self, keep: Tensor) -> "Windows":
         return self.take(keep.nonzero()[:, 0])
 
+    def thinned(self, every: int) -> "Windows":
+        """One window in every so many."""
+        return self.where(self.batch.window % every == 0) if every > 1 else self
+
     def usable(self, rule: Rule) -> Tensor:
         """Mask (N,) of the people who are training targets under this window rule."""
         return self.is_target & self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored
@@ -157,11 +161,16 @@ def add_site_memory(batch: Batch, site: SiteMemory, time: Tensor | None = None) 
 
 
 def windows_of(
-    samples: Samples, needs: Collection[Need], vision: OVDConfig, protocol: Protocol, rule: Rule | None = None
+    samples: Samples,
+    needs: Collection[Need],
+    vision: OVDConfig,
+    protocol: Protocol,
+    rule: Rule | None = None,
+    every: int = 1,
 ) -> Windows:
     """A whole recording's windows, a step apart from its first sample, with the graphs and site memory needed."""
     grid = resample(samples, samples.time.min(), protocol.step)
-    windows = cut_windows(grid, protocol)
+    windows = cut_windows(grid, protocol).thinned(every)
     return with_context(windows.under(rule) if rule else windows, grid, needs, vision)
 
 

@@ -112,7 +112,7 @@ def fetch_files(pins: Mapping[str, Pin], target: Path, sources: Sources, mirror:
         _from_mirror(search, mirror, pins)
     for name in list(search.missing):
         if url := pins[name].url:
-            search.take(name, str(urlsplit(url).hostname), partial(downloader.save, url, name))
+            search.take(name, str(urlsplit(url).hostname), partial(_save_url, downloader, url, name))
     if search.missing and sources.zenodo_record is not None:
         _from_zenodo(search, downloader, sources.zenodo_api, sources.zenodo_record)
     if sources.github:
@@ -159,6 +159,19 @@ def _from_mirror(search: _Search, mirror: Path, pins: Mapping[str, Pin]) -> None
             search.take(name, source, partial(shutil.copyfile, path))
         else:
             search.note(source, "not there" if mirror.is_dir() else "no such folder", name)
+
+
+def _save_url(downloader: Downloader, url: str, name: str, target: Path) -> None:
+    """Download a file, or from an address such as https://host/labels.zip#train/gt.txt, one file of an archive."""
+    address, _, member = url.partition("#")
+    if not member:
+        return downloader.save(address, name, target)
+    with TemporaryDirectory() as folder:
+        archive = Path(folder, "archive").with_suffix(PurePosixPath(urlsplit(address).path).suffix)
+        downloader.save(address, name, archive)
+        if not (found := dict(archives.members(archive, lambda path: path == member))):
+            raise SourceError(f"the archive has no {member}")
+    target.write_bytes(found[member])
 
 
 def _from_zenodo(search: _Search, downloader: Downloader, api: str, record: int) -> None:

@@ -1,0 +1,3 @@
+image: localization_grid_white.jpg
+resolution: 0.05
+origin: [-60.0, -40.0, 0.0]
