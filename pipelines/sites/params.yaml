@@ -35,6 +35,7 @@ models:
         alone_share: 0.2
         strangers_share: 0.05
         omit_share: 0.15
+        parked_share: 0.1
         trackers: 12
         buildings: 200
         streets: 60

@@ -102,7 +102,7 @@ def epoch(path: str, name: str) -> Result:
     split = split_in_time(
         [Recording(windows_of(samples, kind.needs, job.vision, job.protocol), samples, samples.last_fifth())]
     )
-    changes = replace(job.training.augmentation, replay=(), crowds=())
+    changes = job.training.augmentation.without_added_data()
     settings = replace(job.training, steps_per_epoch=None, augmentation=changes)
     one_window = round(len(split.train) / len(split.train.batch.sizes())) if kind.trains_on_people else 1
     result = {}

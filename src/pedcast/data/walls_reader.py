@@ -72,6 +72,11 @@ def read_walls(source: WallsLike, transform: GroundTransform | None = None) -> W
         raise UserError(f"{name}: {error}") from error
 
 
+def obstacle_walls(obstacles: shapely.Geometry) -> Walls:
+    """The walls of polygons, in metres, that stand in open ground."""
+    return _outlines(obstacles, walkable=False)
+
+
 def attach_walls(tracks: "Tracks", source: WallsLike) -> "Tracks":
     """The tracks with these walls, which are in the tracks' own coordinates. None leaves them as they are."""
     if source is None:

@@ -120,6 +120,8 @@ class Model(nn.Module):
         recordable: True if the loss has no host sync, so a step can be captured as a CUDA graph.
         exportable: True if `forecast` can be traced to ONNX for any number of people.
         works_untrained: True if it starts from sensible values, and so can be used by name.
+        learns_leaving: True if it trains on everyone, and reads a future that ends early as leaving the view.
+        learns_occlusion: True if it widens the regions of unseen people itself.
         most_people: The limit on people in view at once, which is far lower for a model that joins all pairs.
         at_once: People in one forward pass over many windows; fewer for a model that needs much memory for each.
 
@@ -144,6 +146,7 @@ class Model(nn.Module):
     works_untrained: ClassVar[bool] = False
     most_people: ClassVar[int] = MAX_PEOPLE
     at_once: ClassVar[int] = 4096
+    learns_leaving = learns_occlusion = False
     radii: Tensor
     standing_scale: Tensor
 
@@ -213,7 +216,7 @@ class Model(nn.Module):
             prediction = self.forecast(self.prepare(batch))
             best = finish_best(batch, prediction.best, self.protocol.step)
             prediction = replace(prediction, best=best, spread=self.scale_standing(batch, prediction.spread))
-            if (unseen := batch.context.get("unseen")) is None or not unseen.any():
+            if self.learns_occlusion or (unseen := batch.context.get("unseen")) is None or not unseen.any():
                 return prediction
             spread = widen(prediction.spread, radius_at(self.radii, 0.9), unseen, batch.kind, self.protocol.step)
             return replace(prediction, spread=spread)

@@ -5,6 +5,8 @@
   person left out, so it shrinks in a crowd, and weight fades to zero there, so no forecast jumps when ranks swap.
 - They attend in the same way to earlier walks recalled from the site's memory, when there is one.
 - Paths are corrections to constant velocity, and only the one closest to the truth is trained.
+- Settings add what real sites have: a tracker's noise, walls, other kinds of road user, and people leaving the view.
+  A forecast works without any of these inputs, and then spends no time on them.
 
 A small crowd's time goes in the number of operations, so vectors lie along a first axis of size two, people last.
 """
@@ -14,86 +16,48 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
-from torch.linalg import vector_norm
 from torch.nn import functional as F
 
+from pedcast.data.kinds import CYCLIST, VEHICLE
 from pedcast.models.base import Model, Prediction
+from pedcast.models.leaving import carried_on, chance_in_view, leaving_loss, without_ends
+from pedcast.models.own_frame import Frame, log_size, nearness_of, own_frame, squash
 from pedcast.models.separation import Separation
+from pedcast.models.traffic import KIND_FEATURES, TRAFFIC_FEATURES, kind_features, traffic_features, with_traffic
 from pedcast.models.vectors import dot, length
+from pedcast.models.wall_features import WALL_FEATURES, wall_features
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import extend_history
-from pedcast.scenes.neighbours import REACH
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
 
 HEADS = 4
 TAIL = 4.0  # degrees of freedom of the Student's t that shapes the regions
 SHORTEST = 5  # steps that the features need; a shorter history is continued backwards
-
-
-def log_size(change: Tensor) -> Tensor:
-    """A change of velocity on a log scale, which tells a jittery tracker from a smooth one."""
-    return (dot(change, change) + 4e-6).log() * 0.25 + 2
-
-
-def squash(x: Tensor) -> Tensor:
-    """Near x for ordinary values, and bounded for a tracker's wild ones."""
-    return x * (1 + 0.1 * x * x).rsqrt()
+QUALITY_FEATURES = 3
+TRAFFIC_WIDTH = 32
+RIDER_WEIGHT = 0.35  # of a cyclist or a vehicle in the loss, since their errors are several times a pedestrian's
 
 
 @dataclass(frozen=True)
-class Frame:
-    """Each person's heading, and their unit of length in metres. All are (N,)."""
+class Outputs:
+    """What the network gives, in each person's own frame."""
 
-    cos: Tensor
-    sin: Tensor
-    unit: Tensor
-
-    def inward(self, vectors: Tensor) -> Tensor:
-        """Vectors (N, ..., 2) as metres ahead and to the left, with the axes reversed."""
-        x, y = vectors.permute(*reversed(range(vectors.dim()))).contiguous().nan_to_num().unbind()
-        return torch.stack([x * self.cos + y * self.sin, y * self.cos - x * self.sin])
-
-    def outward(self, vectors: Tensor) -> Tensor:
-        """Components (N, K, 2, T) back to vectors (N, K, T, 2)."""
-        (x, y), cos, sin = vectors.unbind(2), self.cos[:, None, None], self.sin[:, None, None]
-        return torch.stack([(x * cos).addcmul_(y, -sin), (x * sin).addcmul_(y, cos)], dim=-1)
+    frame: Frame
+    step: Tensor  # (N, 2) the step that the paths correct
+    corrections: Tensor  # (N, paths + 1, 2, horizon), with the best path's last
+    scores: Tensor  # (N, paths)
+    regions: Tensor  # (N, 3, horizon)
+    staying: Tensor  # (N, horizon) logits of staying in view for each further step; (N, 0) without `leaving`
 
 
-def nearness_of(others: Tensor) -> Tensor:
-    """Each neighbour's weight (N, K): one on the person's own spot, and zero at the first person left out."""
-    distance = vector_norm(others[:, :, -1], dim=-1)
-    radius = distance[:, -1:].nan_to_num(REACH)
-    return (1 - distance[:, :-1] / radius.clamp(min=1e-3, max=REACH)).clamp(min=0).nan_to_num()
-
-
-def own_frame(batch: Batch, nearness: Tensor, floor: float) -> Frame:
-    """Facing along the last two steps; for someone standing, along their whole history, or else to their neighbours."""
-    recent, whole = -batch.history[:, -3], -batch.history[:, 0]
-    heading = (batch.context["neighbours"][:, :-1, -1].nan_to_num() * nearness[..., None].square()).sum(1)
-    heading = torch.where(
-        vector_norm(heading, dim=-1, keepdim=True) > 1e-4, heading, torch.eye(1, 2, device=heading.device)
-    )
-    for choice in (whole, recent):
-        heading = torch.where(vector_norm(choice, dim=-1, keepdim=True) > 0.0023, choice, heading)
-    cos, sin = (heading / vector_norm(heading, dim=-1, keepdim=True)).T.contiguous().unbind()
-    return Frame(cos, sin, vector_norm(recent, dim=-1) / 2 + floor)
-
-
-def without_ends(recalled: Tensor) -> Tensor:
-    """Recalled walks (N, M, T, 2): only the whole ones if there are two, or else all, carried on where they end.
-
-    Training sees a future only while the person stays in view. So where other walks end, it learns that people stop or
-    turn back, which is true only of the few who do not leave. A forecast must not be shown those ends.
-    """
-    walks = torch.view_as_complex(recalled)
-    last = ((~recalled[..., 0].isnan()).sum(-1, keepdim=True) - 1).clamp(min=2)
-    end, beyond = walks.gather(2, last), torch.arange(walks.shape[2], device=last.device) - last
-    carried = torch.where(beyond > 0, end + (end - walks.gather(2, last - 2)) * (beyond / 2), walks)
-    whole = last == walks.shape[2] - 1
-    dropped = ~whole & (whole.sum(1, keepdim=True) >= 2)
-    return torch.view_as_real(carried).masked_fill(dropped[..., None], torch.nan)
+def quality_features(batch: Batch) -> Tensor:
+    """Features (QUALITY_FEATURES, N) of how far to trust each track. All are zero if nothing was measured."""
+    if "noise" not in batch.context:
+        return batch.history.new_zeros(QUALITY_FEATURES, batch.history.shape[0])
+    noise, unseen = batch.context["noise"].nan_to_num(), batch.context["unseen"].nan_to_num()
+    return torch.stack([(noise > 0).float(), (100 * noise).log1p() * 0.5, unseen.clamp(max=3)])
 
 
 class Attend(nn.Module):
@@ -124,27 +88,41 @@ class OVModes(Model):
         tempering: float = 0.3  # 0 leaves the regions as predicted, 1 gives everyone the same area
         neighbours: bool = True
         ovd_features: bool = True
+        track_quality: bool = False  # takes each track's measured noise, and the time since its last sample
+        walls: bool = False
+        kinds: bool = False  # takes each one's kind, and attends to the nearest cyclists, vehicles and robots
+        leaving: bool = False  # gives `in_view`, and learns that people walk on when they leave
+        leaver_weight: float = 0.5  # in the loss, of the steps after someone has left
         clearance: float = 0.3  # metres that best paths keep between people; 0 leaves them as they are
         scene_clearance: float = 0.0  # the same for the k-th paths, which then make a scene; training does not use it
 
         def __post_init__(self) -> None:
             self.require(positive="width attention_width unit_floor", shares="clearance scene_clearance tempering")
-            self.require(not_negative="blocks final_weight best_weight")
+            self.require(not_negative="blocks final_weight best_weight leaver_weight")
 
-    needs = frozenset({"neighbours", "site_memory"})
+    needs = frozenset({"neighbours", "site_memory", "walls"})
     trains_on_people = recordable = exportable = True
     ahead: Tensor
 
     def __init__(self, network: Network, vision: OVDConfig, protocol: Protocol) -> None:
         super().__init__(network, vision, protocol)
         width, horizon, paths = network.width, protocol.horizon, protocol.paths
-        self.outputs = ((paths + 1) * 2 * horizon, paths, 3 * horizon)  # paths with the best one last, scores, regions
+        self.outputs = ((paths + 1) * 2 * horizon, paths, 3 * horizon, horizon * network.leaving)  # as in Outputs
+        self.learns_leaving, self.learns_occlusion = network.leaving, network.track_quality
+        if not network.walls:
+            self.needs = self.needs - {"walls"}  # type: ignore[misc]
         self.separate = Separation(network.clearance, protocol)
-        self.encode = nn.Sequential(
-            nn.Linear(6 * max(protocol.observed, SHORTEST) - 7, width), nn.SiLU(), nn.Linear(width, width)
-        )
+        inputs = 6 * max(protocol.observed, SHORTEST) - 7
+        inputs += QUALITY_FEATURES * network.track_quality + len(KIND_FEATURES) * network.kinds
+        self.encode = nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width))
         self.social = Attend(21, width, network.attention_width)
         self.site = Attend(3 * horizon + 5, width, network.attention_width)
+        if network.walls:  # with no bias, so that open ground is the same as no walls
+            self.room = nn.Sequential(
+                nn.Linear(WALL_FEATURES, width, bias=False), nn.SiLU(), nn.Linear(width, width, bias=False)
+            )
+        if network.kinds:
+            self.traffic = Attend(TRAFFIC_FEATURES, width, TRAFFIC_WIDTH)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
             for _ in range(network.blocks)
@@ -159,8 +137,12 @@ class OVModes(Model):
             fan = torch.polar(((torch.arange(paths) + 0.2) / paths) * 1.5, turn)
             self.decode.bias[: paths * 2 * horizon] = torch.view_as_real(fan).repeat_interleave(horizon)
 
-    def forward(self, batch: Batch) -> tuple[Frame, Tensor, Tensor, Tensor, Tensor]:
-        """The frame, and in it: the last step (N, 2), corrections (N, paths + 1, 2, horizon), scores and regions."""
+    def prepare(self, batch: Batch) -> Batch:
+        batch = super().prepare(batch)
+        # An exported model takes no kinds.
+        return with_traffic(batch) if self.network.kinds and not torch.compiler.is_exporting() else batch
+
+    def forward(self, batch: Batch) -> Outputs:
         if (missing := SHORTEST - self.protocol.observed) > 0:
             batch = replace(
                 batch, history=extend_history(batch.history, SHORTEST), seen=F.pad(batch.seen, (missing, 0))
@@ -172,22 +154,24 @@ class OVModes(Model):
         moves = own[:, 1:] - own[:, :-1]
         changes, step = moves[:, 1:] - moves[:, :-1], moves[:, -1]
         motion = squash(torch.cat([moves.flatten(0, 1), 3 * changes.flatten(0, 1)]) / frame.unit)
-        state = self.encode(torch.cat([motion, log_size(changes), batch.seen.T.float(), frame.unit.log()[None] + 1]).T)
+        features = [motion, log_size(changes), batch.seen.T.float(), frame.unit.log()[None] + 1]
+        features += [quality_features(batch)] if self.network.track_quality else []
+        features += [kind_features(batch.kind)] if self.network.kinds else []
+        state = self.encode(torch.cat(features).T)
+        if self.network.walls and "walls" in batch.context:
+            state = state + self.room(wall_features(batch.context["walls"], frame))
 
         pooled = self.social(state, self._neighbours(batch.context["neighbours"], nearness.T, frame, own), nearness.T)
         if "site_memory" in batch.context:
             pooled = pooled + self.site(state, *self._walks(batch.context["site_memory"], frame, step))
+        if self.network.kinds and "traffic" in batch.context:
+            pooled = pooled + self.traffic(state, *traffic_features(batch, frame, own, self.protocol.horizon))
         state = state.float() + pooled
         for block in self.blocks:
             state = state + block(state)
-        corrections, scores, regions = self.decode(self.norm(state)).float().split(self.outputs, dim=1)
-        return (
-            frame,
-            step.T.contiguous(),
-            corrections.unflatten(1, (self.protocol.paths + 1, 2, -1)),
-            scores,
-            regions.unflatten(1, (3, -1)),
-        )
+        corrections, scores, regions, staying = self.decode(self.norm(state)).float().split(self.outputs, dim=1)
+        corrections = corrections.unflatten(1, (self.protocol.paths + 1, 2, -1))
+        return Outputs(frame, step.T.contiguous(), corrections, scores, regions.unflatten(1, (3, -1)), staying)
 
     def _neighbours(self, others: Tensor, nearness: Tensor, frame: Frame, own: Tensor) -> Tensor:
         """Features (21, K, N) of each neighbour: where they are, how they move, and how closely they will pass."""
@@ -234,34 +218,45 @@ class OVModes(Model):
         return sizes[:, 0], sizes[:, 1], regions[:, 2].tanh()
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
-        frame, step, corrections, scores, regions = self(batch)
-        known = (~future[..., 0].isnan()).float()
+        out: Outputs = self(batch)
+        frame, step, corrections = out.frame, out.step, out.corrections
+        weight = present = (~future[..., 0].isnan()).float()
+        # In training every row is a target, so an unknown future means that they left. In validation it does not.
+        if leaving := self.network.leaving and self.training:
+            future = carried_on(extend_history(batch.history, SHORTEST), future)
+            weight = present + self.network.leaver_weight * (1 - present)
+        if self.network.kinds:
+            weight = weight * torch.where((batch.kind == CYCLIST) | (batch.kind == VEHICLE), RIDER_WEIGHT, 1)[:, None]
         truth = frame.inward(future).permute(2, 0, 1).contiguous()[:, None]
         with torch.no_grad():
             error = length((truth - self._paths(frame, step, corrections[:, :-1])).movedim(2, 0))
-            nearest, nearest_end = (error * known[:, None]).sum(-1).argmin(1), error[..., -1].argmin(1)
+            nearest, nearest_end = (error * weight[:, None]).sum(-1).argmin(1), error[..., -1].argmin(1)
         trained = torch.stack([nearest, nearest_end, torch.full_like(nearest, self.protocol.paths)], dim=1)
         rows = torch.arange(len(batch), device=trained.device)[:, None]
         dx, dy = missed = (truth - self._paths(frame, step, corrections[rows, trained])).movedim(2, 0)
-        lowest, lowest_end, best = (length(missed) * known[:, None]).unbind(1)
+        lowest, lowest_end, best = (length(missed) * weight[:, None]).unbind(1)
         paths = (lowest + self.network.best_weight * best).mean(1) + self.network.final_weight * lowest_end[:, -1]
-        choice = F.cross_entropy(scores, nearest, reduction="none") * known[:, -1]
+        choice = F.cross_entropy(out.scores, nearest, reduction="none") * weight[:, -1]
 
-        along, across, shear = self._region(frame, regions)
+        along, across, shear = self._region(frame, out.regions)
         u = dx[:, -1].detach() / along
         v = dy[:, -1].detach() / across - shear * u
         surprise = (along * across).log() + (TAIL / 2 + 1) * (1 + (u * u + v * v) / TAIL).log()
-        return (paths + 0.02 * choice + 0.02 * (surprise * known).mean(1)).sum() / known.mean(1).sum().clamp(min=1)
+        total = paths + 0.02 * choice + 0.02 * (surprise * present).mean(1)
+        if leaving:
+            total = total + 0.02 * leaving_loss(out.staying, present)
+        return total.sum() / weight.mean(1).sum().clamp(min=1)
 
     def forecast(self, batch: Batch) -> Prediction:
-        if "site_memory" in batch.context:
+        if "site_memory" in batch.context and not self.network.leaving:
             batch = batch.adding(site_memory=without_ends(batch.context["site_memory"]))
-        frame, step, corrections, scores, regions = self(batch)
-        paths = frame.outward(self._paths(frame, step, corrections))
+        out: Outputs = self(batch)
+        frame = out.frame
+        paths = frame.outward(self._paths(frame, out.step, out.corrections))
         best = paths[:, -1]
         if self.network.clearance:
             best = self.separate(batch, best)
-        along, across, shear = self._region(frame, regions)
+        along, across, shear = self._region(frame, out.regions)
         # The likelihood fits each person's usual error, but surprises are as large for the confident. Drawing the
         # sizes together covers as much with far less area, and more evenly from those standing to the fastest.
         even = (along * across) ** (-self.network.tempering / 2)
@@ -270,4 +265,5 @@ class OVModes(Model):
         ax, ay = along * cos - shear * across * sin, along * sin + shear * across * cos
         bx, by = across * sin, across * cos
         spread = torch.stack([ax * ax + bx * bx, ax * ay - bx * by, ay * ay + by * by], dim=-1)
-        return Prediction(paths[:, :-1], scores.softmax(1), best, spread)
+        in_view = chance_in_view(out.staying) if self.network.leaving else None
+        return Prediction(paths[:, :-1], out.scores.softmax(1), best, spread, in_view=in_view)

@@ -36,5 +36,5 @@ def _schedule(original: Training, split: Split, by_people: bool, steps: int | No
         validate_every=1,
         patience=None,
         keep="lowest-error",
-        augmentation=replace(original.augmentation, replay=(), crowds=()),
+        augmentation=original.augmentation.without_added_data(),
     )

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from pedcast.data.walls import Walls
 from pedcast.scenes.gaps import fill_gaps
-from pedcast.scenes.wall_rays import RAYS
 
 PAIRS_AT_ONCE = 50_000
 PER_PERSON = ("history", "seen", "position", "window", "kind")
@@ -198,8 +197,10 @@ class Batch:
 def join(batches: Sequence[Batch]) -> Batch:
     """One batch of all the windows, labelled 0, 1, 2 and so on."""
     parts = [batch.tensors() for batch in batches]
-    if any("walls" in part for part in parts):
-        parts = [{"walls": torch.tensor(torch.nan).expand(len(part["window"]), RAYS, 2)} | part for part in parts]
+    # Context that only some have, such as walls, is NaN for the others.
+    for name, example in {name: x for batch in batches for name, x in batch.context.items()}.items():
+        for part in parts:
+            part.setdefault(name, torch.tensor(torch.nan).expand(len(part["window"]), *example.shape[1:]))
     tensors = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
     window = torch.repeat_interleave(torch.cat([batch.sizes() for batch in batches]))
     return Batch.from_tensors(tensors | {"window": window})

@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from pedcast.data.kinds import VEHICLE
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import fill_gaps
 from pedcast.training.settings import Augmentation
@@ -16,11 +17,33 @@ def augment(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch
     if settings.jitter or settings.hide_share:
         batch, future = _degrade(batch, future, settings)
     if settings.forget_share and "site_memory" in batch.context:
-        forgotten = torch.where(_uniform(batch) < settings.forget_share, torch.nan, 0)
-        batch = batch.adding(site_memory=batch.context["site_memory"] + _per_row(forgotten, 4))
+        batch = _omit(batch, "site_memory", settings.forget_share)
     if (settings.alone_share or settings.strangers_share) and "neighbours" in batch.context:
         batch = batch.adding(neighbours=_alter_neighbours(batch, settings))
+    for name in ("walls", "noise"):
+        if settings.omit_share and name in batch.context:
+            batch = _omit(batch, name, settings.omit_share)
+    if settings.parked_share and "traffic" in batch.context:
+        batch = _park_vehicles(batch, settings.parked_share)
     return batch, future
+
+
+def _omit(batch: Batch, name: str, share: float) -> Batch:
+    """The batch with one entry of its context made NaN for a share of the people."""
+    omitted, values = torch.where(_uniform(batch) < share, torch.nan, 0), batch.context[name]
+    return batch.adding(**{name: values + _per_row(omitted, values.dim())})
+
+
+def _park_vehicles(batch: Batch, share: float) -> Batch:
+    """Give some of those with no traffic a vehicle that stands, or creeps, 4 to 20 m away."""
+    traffic, kind = batch.context["traffic"].clone(), batch.context["traffic_kind"].clone()
+    chance, distance, bearing, jitter = _uniform(batch, 4).unbind(1)
+    parked = (chance < share) & kind[:, 0].isnan()
+    place = torch.view_as_real(torch.polar(4 * 5**distance, 2 * torch.pi * bearing))[:, None]
+    track = place + torch.randn_like(traffic[:, 0]) * _per_row(0.3 * jitter**2, 3)
+    traffic[:, 0] = torch.where(_per_row(parked, 3), track, traffic[:, 0])
+    kind[:, 0] = torch.where(parked, VEHICLE, kind[:, 0])
+    return batch.adding(traffic=traffic, traffic_kind=kind)
 
 
 def _uniform(batch: Batch, *shape: int) -> Tensor:
@@ -69,7 +92,7 @@ def _degrade(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batc
     # Everything is measured from the person's last position, which has now moved.
     shift = history[:, -1].contiguous()
     context = dict(batch.context)
-    for name in ("neighbours", "site_memory"):
+    for name in ("neighbours", "site_memory", "traffic"):
         if name in context:
             moved = torch.view_as_complex(context[name]) - _per_row(torch.view_as_complex(shift), 3)
             context[name] = torch.view_as_real(moved).addcmul(torch.randn_like(context[name]), _per_row(sigma, 4))

@@ -1,25 +1,21 @@
 """A model's training data: the split's windows and their replays, prepared once and kept on the device."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from pedcast.data.cleaning.cleaner import clean
-from pedcast.data.resample import Samples
+from pedcast.data.kinds import KINDS
 from pedcast.errors import UserError
 from pedcast.models.base import Model
 from pedcast.scenes.batch import Batch, Counts, ranges
 from pedcast.scenes.splits import Split, recording_weights
-from pedcast.scenes.windows import Windows, drop_context, join_windows, windows_of
-from pedcast.tracks.simulate import simulated_samples
+from pedcast.scenes.windows import Windows, drop_context, join_windows
+from pedcast.training.added_data import Source, added_sources
 from pedcast.training.augment import augment
 from pedcast.training.settings import Training
 
-CROWD_SECONDS = 200
-CROWD_SEED = 1000  # away from the seeds of the demo and the sample, which must stay unseen
 Draw = tuple[Tensor, Counts | None]  # (1, N) rows of people; or (2, N) rows and labels of windows, and their counts
 
 
@@ -32,21 +28,11 @@ class TrainingSet:
     """Draws batches: of people for a model that trains on people, and otherwise of whole windows."""
 
     def __init__(self, model: Model, split: Split, settings: Training, device: torch.device) -> None:
-        def replayed(samples: Samples) -> Windows:
-            samples = clean(samples) if "noise" in split.train.batch.context else samples  # as the split's own were
-            return _prepared(
-                model, windows_of(samples, model.needs, model.vision, model.protocol, settings.windows), settings
-            )
-
-        parts = [_prepared(model, split.train, settings)]
-        if not len(parts[0]):
-            raise UserError(f"No training window passes the {settings.windows!r} rule: the tracks are too short.")
-        with ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
-            windows = join_windows([*parts, *pool.map(replayed, _replays(split, settings, model.protocol.step))])
+        windows, site = _gather(model, split, settings)
         batch, self.settings = windows.batch, settings
         self.size = torch.ones(len(windows), dtype=torch.long) if model.trains_on_people else batch.sizes()
         self.start = self.size.cumsum(0) - self.size
-        self.weight = recording_weights(windows.recording[self.start], settings.balance)
+        self.weight = recording_weights(site[self.start], settings.balance)
         self.batch, self.future = batch.to(device), windows.future.to(device)
         self.window_counts = None  # each window's edges and targets
         if not model.trains_on_people:
@@ -73,21 +59,35 @@ class TrainingSet:
         return augment(batch, self.future[rows[0]], self.settings.augmentation)
 
 
-def _replays(split: Split, settings: Training, step: float) -> Iterator[Samples]:
-    """The training recordings played at other speeds, or backwards; and simulated crowds."""
-    for speed in settings.augmentation.replay:
-        for samples in split.train_samples:
-            if len(samples.time):
-                yield Samples.sorted(
-                    samples.person, samples.time / speed, samples.xy, samples.kind, walls=samples.walls
-                )
-    for index, people in enumerate(settings.augmentation.crowds):
-        yield simulated_samples(CROWD_SEED + index, CROWD_SECONDS, people, step)
+def _gather(model: Model, split: Split, settings: Training) -> tuple[Windows, Tensor]:
+    """All the prepared windows, and a label (N,) for each row's site. A recording with no site is one by itself."""
+    if model.learns_leaving and settings.windows != "partial":
+        raise UserError("A model that learns leaving must train on those who leave. Set training.windows to partial.")
+    own = _prepared(model, split.train, settings)
+    if not len(own):
+        raise UserError(f"No training window passes the {settings.windows!r} rule: the tracks are too short.")
+
+    def made(source: Source) -> Windows | None:
+        windows = source.make()
+        return _prepared(model, windows, settings) if windows else None
+
+    sources = list(added_sources(model, split, settings.augmentation, settings.windows))
+    with ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
+        added = [(source.site, part) for source, part in zip(sources, pool.map(made, sources), strict=True) if part]
+    sites = [site for site, _ in [*split.sites, *added]]
+    labels = torch.tensor([sites.index(site) if site else index for index, site in enumerate(sites)])
+    lengths = torch.tensor([len(part) for _, part in added], dtype=torch.long)
+    site = torch.cat([labels[own.recording], labels[len(split.sites) :].repeat_interleave(lengths)])
+    return join_windows([own, *(part for _, part in added)]), site
 
 
 def _prepared(model: Model, windows: Windows, settings: Training) -> Windows:
-    windows = drop_context(windows, model.needs).under(settings.windows)
-    used = windows.usable(settings.windows)
+    windows = replace(drop_context(windows, model.needs), targets=tuple(map(KINDS.index, settings.targets)))
+    if model.learns_leaving:  # whoever has no future at all has left, which is also to be learnt
+        used = windows.is_target
+    else:
+        windows = windows.under(settings.windows)
+        used = windows.usable(settings.windows)
     model.check_crowd(windows.batch)
     windows = replace(windows, batch=model.prepare(windows.batch), future=mask_future(windows.future, used))
     return windows.where(used) if model.trains_on_people else windows

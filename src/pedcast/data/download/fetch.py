@@ -165,7 +165,8 @@ def _save_url(downloader: Downloader, url: str, name: str, target: Path) -> None
     """Download a file, or from an address such as https://host/labels.zip#train/gt.txt, one file of an archive."""
     address, _, member = url.partition("#")
     if not member:
-        return downloader.save(address, name, target)
+        downloader.save(address, name, target)
+        return
     with TemporaryDirectory() as folder:
         archive = Path(folder, "archive").with_suffix(PurePosixPath(urlsplit(address).path).suffix)
         downloader.save(address, name, archive)

@@ -13,8 +13,8 @@ from scipy.ndimage import distance_transform_edt
 
 from pedcast.data.kinds import CYCLIST, PEDESTRIAN, ROBOT, VEHICLE
 from pedcast.data.resample import Samples
-from pedcast.tracks.floor_plans import as_xy
-from pedcast.tracks.routing import SPACING
+from pedcast.data.walls import as_pairs
+from pedcast.tracks.synthetic.routing import SPACING, unit
 
 TICK = 0.2  # seconds
 CELL = 0.1  # metres, of the grid that holds the walls' push
@@ -48,8 +48,8 @@ def simulate_trips(
 ) -> Samples:
     """Everyone's positions at each tick from time zero on. Trips may start earlier."""
     points = np.concatenate([trip.route for trip in trips])
-    tangents = _unit(np.concatenate([np.gradient(trip.route) for trip in trips]))
-    curvature = abs(np.concatenate([np.gradient(_unit(np.gradient(trip.route))) for trip in trips])) / SPACING
+    tangents = unit(np.concatenate([np.gradient(trip.route) for trip in trips]))
+    curvature = abs(np.concatenate([np.gradient(unit(np.gradient(trip.route))) for trip in trips])) / SPACING
     waiting, starts = _initial_states(trips, tangents, rng), np.array([trip.start for trip in trips])
     walls = None if area is None else _WallPush(area)
     headway, restless = rng.uniform(0.5, 1.1), rng.uniform(0.03, 0.12)  # the habits of this place
@@ -92,7 +92,7 @@ def simulate_trips(
         moving["along"] = np.maximum(here + ((position - points[here]) / tangents[here]).real / SPACING, here)
         moving = moving[(moving["along"] < moving["end"]) & (abs(position - points[here]) < LOST)]
     person, time, position = map(np.concatenate, zip(*rows, strict=True))
-    return Samples.sorted(person, time, as_xy(position), waiting["kind"][person])
+    return Samples.sorted(person, time, as_pairs(position), waiting["kind"][person])
 
 
 def _initial_states(trips: Sequence[Trip], tangents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -150,7 +150,7 @@ def _give_way(
     speed[driving] = np.minimum(speed[driving], np.where(blocked, safe, np.inf).min(1))
 
     scaled = ahead / BONNET + 1j * aside / LANE
-    away = (4 * np.exp(-4 * (abs(scaled) - 0.7).clip(0)) * _unit(scaled) / turn).sum(0)
+    away = (4 * np.exp(-4 * (abs(scaled) - 0.7).clip(0)) * unit(scaled) / turn).sum(0)
     return speed, away * ~driving
 
 
@@ -163,12 +163,8 @@ class _WallPush:
         inside = shapely.contains_xy(area, np.arange(left, right, CELL)[:, None], np.arange(bottom, top, CELL))
         distance = CELL * (distance_transform_edt(inside) - distance_transform_edt(~inside))
         along_x, along_y = np.gradient(distance)
-        self.push = 12 * np.exp(-distance.clip(0) / 0.13) * _unit(along_x + 1j * along_y)
+        self.push = 12 * np.exp(-distance.clip(0) / 0.13) * unit(along_x + 1j * along_y)
 
     def at(self, points: np.ndarray) -> np.ndarray:
-        cells = as_xy((points - self.corner) / CELL).round().astype(int)
+        cells = as_pairs((points - self.corner) / CELL).round().astype(int)
         return self.push.take(np.ravel_multi_index(tuple(cells.T), self.push.shape, mode="clip"))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (abs(vectors) + 1e-9)

@@ -3,24 +3,25 @@
 Public recordings hold few corners, doors and vehicles. These add the variety; the recordings supply the realism.
 """
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
-import shapely
 
 from pedcast.data.kinds import CYCLIST, PEDESTRIAN, ROBOT, VEHICLE
 from pedcast.data.resample import Samples
-from pedcast.tracks.floor_plans import log_uniform, random_floor_plan
-from pedcast.tracks.routing import SPACING, Router, rounded_route
-from pedcast.tracks.traffic import Trip, simulate_trips
+from pedcast.data.walls_reader import read_walls
+from pedcast.tracks.synthetic.floor_plans import log_uniform, random_floor_plan
+from pedcast.tracks.synthetic.route_following import Trip, simulate_trips
+from pedcast.tracks.synthetic.routing import SPACING, Router, rounded_route
 
 GROUPS = 45  # of one to three people, who pass through a site
 WARM_UP = 10.0  # seconds run before time zero
 ABREAST = 0.7  # metres between companions
 
 
-def simulate_building(seed: int) -> tuple[Samples, shapely.Polygon]:
-    """People, and sometimes robots, who walk between the exits of a random floor plan; and its walkable area."""
+def simulate_building(seed: int) -> Samples:
+    """People, and sometimes robots, who walk between the exits of a random floor plan, with its walls."""
     rng = np.random.default_rng(seed)
     plan = random_floor_plan(rng)
     router, pairs = Router(plan.area), list(permutations(plan.exits, 2))
@@ -43,7 +44,7 @@ def simulate_building(seed: int) -> tuple[Samples, shapely.Polygon]:
             trips.append(Trip(ROBOT, start, route, rng.uniform(0.4, 1.2), _stop(rng, 0.3)))
         else:
             trips += _group(rng, start, route, pace, stopping, largest=1 if abs(b - a) < 1.8 else 2)
-    return simulate_trips(trips, seconds, rng, plan.area), plan.area
+    return replace(simulate_trips(trips, seconds, rng, plan.area), walls=read_walls(plan.area))
 
 
 def simulate_street(seed: int) -> Samples:

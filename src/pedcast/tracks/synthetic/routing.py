@@ -5,7 +5,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.csgraph import shortest_path
 
-from pedcast.tracks.floor_plans import as_xy
+from pedcast.data.walls import as_pairs
 
 SPACING = 0.25  # metres between the points of a route
 CLEARANCE = 0.3  # metres that a shortest path keeps from the walls
@@ -22,12 +22,12 @@ class Router:
         corners, outwards = [], []
         for ring in shapely.get_rings([shapely.geometry.polygon.orient(part) for part in inner]):
             points = shapely.get_coordinates(ring)[:-1] @ [1, 1j]
-            before, after = (_unit(side) for side in (points - np.roll(points, 1), np.roll(points, -1) - points))
+            before, after = (unit(side) for side in (points - np.roll(points, 1), np.roll(points, -1) - points))
             juts = (after / before).imag < 0  # only a corner that juts into the area can lie on a shortest path
             corners.append(points[juts])
-            outwards.append(_unit(before - after)[juts])
+            outwards.append(unit(before - after)[juts])
         self.corners, self.outward = np.concatenate(corners), np.concatenate(outwards)
-        probes = as_xy(self.corners[:, None] + self.outward[:, None] * np.arange(0, WIDEST_TURN, 0.1))
+        probes = as_pairs(self.corners[:, None] + self.outward[:, None] * np.arange(0, WIDEST_TURN, 0.1))
         free = np.logical_and.accumulate(shapely.contains_xy(self.area, probes), axis=1)
         self.room = 0.1 * free.sum(1)
         self.graph = self._distances(self.corners, self.corners)
@@ -47,7 +47,7 @@ class Router:
     def _distances(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The distance between each pair who can see each other, and zero for the others."""
         pairs = np.stack(np.broadcast_arrays(starts[:, None], ends), axis=-1)
-        return abs(starts[:, None] - ends) * self.area.covers(shapely.linestrings(as_xy(pairs)))
+        return abs(starts[:, None] - ends) * self.area.covers(shapely.linestrings(as_pairs(pairs)))
 
 
 def rounded_route(waypoints: np.ndarray, rounding: float) -> np.ndarray:
@@ -63,5 +63,5 @@ def _evenly_spaced(points: np.ndarray) -> np.ndarray:
     return np.interp(np.arange(0, along[-1], SPACING), along, points)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (abs(vectors) + 1e-9)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from pedcast.data.walls import as_pairs
+
 WIDTHS = (1.6, 6.0)  # metres, of a corridor
 LENGTHS = (4.0, 13.0)  # metres, of a straight stretch
 DOOR_WIDTHS = (1.0, 2.0)
@@ -23,13 +25,8 @@ def random_floor_plan(rng: np.random.Generator) -> FloorPlan:
         # Corridors may cross, so that a door cuts the plan in two or a pillar stands in an exit.
         if isinstance(plan.area, shapely.Polygon):
             roomy = plan.area.buffer(-0.35)
-            if isinstance(roomy, shapely.Polygon) and roomy.covers(shapely.linestrings(as_xy(plan.exits))).all():
+            if isinstance(roomy, shapely.Polygon) and roomy.covers(shapely.linestrings(as_pairs(plan.exits))).all():
                 return plan
-
-
-def as_xy(points: np.ndarray) -> np.ndarray:
-    """Complex points (...) as coordinates (..., 2)."""
-    return np.stack([points.real, points.imag], axis=-1)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -52,20 +49,21 @@ def _sketch(rng: np.random.Generator) -> FloorPlan:
         corridors.append((branch, own))
         ends.append((branch, own))
     floor = [
-        shapely.LineString(as_xy(line)).buffer(own / 2, cap_style="flat", join_style="mitre") for line, own in corridors
+        shapely.LineString(as_pairs(line)).buffer(own / 2, cap_style="flat", join_style="mitre")
+        for line, own in corridors
     ]
     solid = []
     ahead = (main[1] - main[0]) / abs(main[1] - main[0])
     if rng.random() < 0.35:  # a hall, with pillars
         size, centre = width + rng.uniform(2, 10, 2), main[1] + rng.normal(0, 1, 2) @ [1, 1j]
-        floor.append(_box(centre, ahead, *size))
+        floor.append(rectangle(centre, ahead, *size))
         for _ in range(rng.integers(4)):
             place = centre + ahead * (rng.uniform(-0.35, 0.35, 2) * size) @ np.array([1, 1j])
-            solid.append(_box(place, ahead, *rng.uniform(0.4, 2.2, 2)))
+            solid.append(rectangle(place, ahead, *rng.uniform(0.4, 2.2, 2)))
     if rng.random() < 0.25 and width > DOOR_WIDTHS[1]:  # a wall across the corridor, with a door in it
         centre, door = main[0] + rng.uniform(0.4, 0.7) * (main[1] - main[0]), rng.uniform(*DOOR_WIDTHS)
-        opening = _box(centre + 1j * ahead * rng.uniform(-0.5, 0.5) * (width - door), ahead, 1, door)
-        solid.append(_box(centre, ahead, 0.3, width + 0.1).difference(opening))
+        opening = rectangle(centre + 1j * ahead * rng.uniform(-0.5, 0.5) * (width - door), ahead, 1, door)
+        solid.append(rectangle(centre, ahead, 0.3, width + 0.1).difference(opening))
     area = shapely.union_all(floor).difference(shapely.union_all(solid)).simplify(0.01)
     return FloorPlan(area, np.array([_exit(rng, line, own) for line, own in ends]))
 
@@ -83,6 +81,6 @@ def _exit(rng: np.random.Generator, line: np.ndarray, width: float) -> np.ndarra
     return line[-1] - ahead * rng.uniform(0.4, 2) + np.array([1j, -1j]) * ahead * (width / 2 - 0.4)
 
 
-def _box(centre: complex, ahead: complex, length: float, width: float) -> shapely.Polygon:
+def rectangle(centre: complex, ahead: complex, length: float, width: float) -> shapely.Polygon:
     corners = np.array([1, -1, -1, 1]) * length + 1j * np.array([1, 1, -1, -1]) * width
-    return shapely.Polygon(as_xy(centre + ahead * corners / 2))
+    return shapely.Polygon(as_pairs(centre + ahead * corners / 2))

@@ -1,0 +1,1 @@
+"""Simulated sites and obstacles, which add variety to training. This needs shapely."""
