@@ -94,6 +94,8 @@ stages:
         cache: false
     - data/reports/${dataset}/leaderboard-averages.json:
         cache: false
+    - data/reports/${dataset}/leaderboard-splits.json:
+        cache: false
   register:
     wdir: ../..
     cmd: pedcast register --params pipelines/sites/params.yaml

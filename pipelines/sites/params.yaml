@@ -15,8 +15,9 @@ models:
       walls: true
       kinds: true
       leaving: true
+      leaver_weight: 0.3
     training:
-      epochs: 20
+      epochs: 12
       steps_per_epoch: 250
       batch_size: 1024
       balance: 0.5
@@ -27,7 +28,7 @@ models:
       weight_decay: 0.1
       clip: 1.0
       bfloat16: true
-      validate_every: 4
+      validate_every: 6
       augmentation:
         mirror: true
         scale: 0.3

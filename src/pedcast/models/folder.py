@@ -14,6 +14,7 @@ HISTORY, VALIDATION = "history.json", "validation.safetensors"
 # In the folder that evaluation writes: {"model": its fingerprint, "validation" or "test": {row: {metric: value}}}
 SCORES = "scores.json"
 LATENCY = "latency.json"  # beside it: {row: milliseconds}, kept apart because it differs in every run
+SITE_SCORES = "sites.json"  # beside it, for a dataset with sites: {site: {row: {metric: value}}}
 PORTABLE = (CONFIG, WEIGHTS, SIGNATURES)  # what a deployed model carries: nobody's tracks
 SHIPPED = Path(__file__).parents[1] / "shipped"
 

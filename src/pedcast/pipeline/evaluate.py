@@ -5,8 +5,9 @@ from pathlib import Path
 from pedcast.errors import UserError
 from pedcast.evaluation.latency import latency_ms
 from pedcast.evaluation.metrics import Scoring, score_rows
+from pedcast.evaluation.sites import score_site
 from pedcast.inference.forecaster import Forecaster
-from pedcast.models.folder import LATENCY, SCORES, fingerprint
+from pedcast.models.folder import LATENCY, SCORES, SITE_SCORES, fingerprint
 from pedcast.pipeline.params import Dataset, Params
 from pedcast.pipeline.train import recording, recordings
 from pedcast.scenes.splits import validation_part
@@ -44,6 +45,9 @@ def evaluate(params: Params, name: str, split: str) -> Path:
         for values in rows.values():
             values["parameters"] = model.size
     write_json(folder / LATENCY, {row: latency_ms(forecaster, with_site=row != name) for row in scores["validation"]})
+    if sites := params.data.held_out_sites():
+        by_site = {site: score_site(name, model, recordings(params, own, model.needs)) for site, own in sites.items()}
+        write_json(folder / SITE_SCORES, by_site)
     part, windows = parts.popitem()
     draw_examples(forecaster, windows, f"{name} on {params.dataset}, {split}: {part} windows", folder / "forecasts.png")
     write_json(folder / SCORES, {"model": fingerprint(params.layout.model(name, split))} | scores)

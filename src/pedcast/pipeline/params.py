@@ -115,6 +115,11 @@ class Dataset(Settings):
     def site(self, name: str) -> Site | None:
         return self.sites.get(self.recordings[name].site or "")
 
+    def held_out_sites(self) -> dict[str, list[str]]:
+        """The recordings of each validate and test site."""
+        names = {site: [name for name, one in self.recordings.items() if one.site == site] for site in self.sites}
+        return {site: own for site, own in names.items() if own and self.sites[site].role != "train"}
+
     def reading_of(self, name: str) -> Reading:
         site = self.site(name)
         return self.recordings[name].reading or (site.reading if site else None) or self.reading

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pedcast.errors import UserError
 from pedcast.evaluation.leaderboard import Evaluated, leaderboard, page
-from pedcast.models.folder import LATENCY, SCORES, scores_are_current
+from pedcast.models.folder import LATENCY, SCORES, SITE_SCORES, scores_are_current
 from pedcast.pipeline.params import Params
 from pedcast.utils.files import read_json, write_json, write_text
 from pedcast.utils.project import Layout
@@ -19,6 +19,17 @@ def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) ->
         if not scores_are_current(layout.model(*pair), layout.scores(*pair)):
             raise UserError(f"{layout.model(*pair)} has no up-to-date scores. Run pedcast evaluate {' '.join(pair)}.")
     return {pair: read_json(layout.scores(*pair) / SCORES) for pair in pairs}
+
+
+def _site_sections(params: Params) -> str:
+    """The tables of each validate and test site, from the first split's models; nothing for a dataset without sites."""
+    from pedcast.evaluation.sites import site_tables
+
+    if not (held_out := params.data.held_out_sites()):
+        return ""
+    files = [read_json(params.layout.scores(model, params.run.splits[0]) / SITE_SCORES) for model in params.run.models]
+    sites = {site: {row: scores for file in files for row, scores in file[site].items()} for site in held_out}
+    return "\n" + site_tables(sites, {site: params.data.sites[site].role for site in sites}, params.protocol.paths)
 
 
 def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, float]]:
@@ -52,7 +63,8 @@ def report(params: Params, beside: Params | None = None) -> dict[str, dict[str, 
     write_json(folder / "leaderboard.json", board)
     write_json(folder / "leaderboard-averages.json", headline if complete else {})
     write_json(folder / "leaderboard-splits.json", by_split)
-    write_text(folder / "leaderboard.md", page(title, board, validation, params.data.windows, protocol))
+    text = page(title, board, validation, params.data.windows, protocol)
+    write_text(folder / "leaderboard.md", text + _site_sections(params))
     write_json(folder / "horizon.json", by_horizon(shown, protocol))
     draw_leaderboard(shown, protocol, title + " on validation" * (not board), folder / "leaderboard.png")
     if beside:

@@ -60,6 +60,10 @@ class Windows:
         """One window in every so many."""
         return self.where(self.batch.window % every == 0) if every > 1 else self
 
+    def ending_by(self, time: float) -> "Windows":
+        """The windows whose horizon is over by `time`. Up to a recording's end, a missing future means leaving."""
+        return self.where(self.time + self.protocol.horizon_seconds <= time + TOLERANCE)
+
     def usable(self, rule: Rule) -> Tensor:
         """Mask (N,) of the people who are training targets under this window rule."""
         return self.is_target & self.future[:, 0, 0].isfinite() if rule == "partial" else self.scored

@@ -53,9 +53,7 @@ class _Cutter:
         else:
             trusted = clean(samples) if self.cleans else samples
             windows = windows_of(trusted, model.needs, model.vision, protocol, self.rule, every)
-        if model.learns_leaving:  # the end of the recording is not everyone leaving
-            windows = windows.where(windows.time + protocol.horizon_seconds <= samples.time.max())
-        return windows
+        return windows.ending_by(samples.time.max()) if model.learns_leaving else windows
 
 
 def added_sources(model: Model, split: Split, settings: Augmentation, rule: Rule) -> Iterator[Source]:

@@ -402,6 +402,18 @@ def test_a_file_comes_from_its_own_path_in_the_mirror_or_else_its_own_url(fetch_
     assert first.asked == ["/v1/data.csv"]
 
 
+def test_a_url_may_name_one_file_in_an_archive(fetch_sites, serve):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a/gt.txt", b"wrong")
+        archive.writestr("b/gt.txt", b"right")
+    server = serve()
+    server.bodies = {"/labels.zip": packed.getvalue()}
+    pin = {"sha256": hashlib.sha256(b"right").hexdigest()}
+    assert "has no c/gt.txt" in fetch_sites({"hall": pin | {"url": f"{server.url}/labels.zip#c/gt.txt"}}, {})[2]
+    assert fetch_sites({"hall": pin | {"url": f"{server.url}/labels.zip#b/gt.txt"}}, {})[0] == 0
+    assert held(Path("data/raw/sites")) == {"hall.txt": b"right"}
+
+
 @pytest.mark.parametrize(
     ("recording", "message"),
     [

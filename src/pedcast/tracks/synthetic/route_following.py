@@ -50,7 +50,7 @@ def simulate_trips(
     points = np.concatenate([trip.route for trip in trips])
     tangents = unit(np.concatenate([np.gradient(trip.route) for trip in trips]))
     curvature = abs(np.concatenate([np.gradient(unit(np.gradient(trip.route))) for trip in trips])) / SPACING
-    waiting, starts = _initial_states(trips, tangents, rng), np.array([trip.start for trip in trips])
+    waiting, starts = _initial_states(trips, tangents, rng), np.array([trip.start for trip in trips], float)
     walls = None if area is None else _WallPush(area)
     headway, restless = rng.uniform(0.5, 1.1), rng.uniform(0.03, 0.12)  # the habits of this place
     moving, rows = waiting[:0], []

@@ -27,8 +27,8 @@ class Router:
             corners.append(points[juts])
             outwards.append(unit(before - after)[juts])
         self.corners, self.outward = np.concatenate(corners), np.concatenate(outwards)
-        probes = as_pairs(self.corners[:, None] + self.outward[:, None] * np.arange(0, WIDEST_TURN, 0.1))
-        free = np.logical_and.accumulate(shapely.contains_xy(self.area, probes), axis=1)
+        probes = self.corners[:, None] + self.outward[:, None] * np.arange(0, WIDEST_TURN, 0.1)
+        free = np.logical_and.accumulate(shapely.contains_xy(self.area, probes.real, probes.imag), axis=1)
         self.room = 0.1 * free.sum(1)
         self.graph = self._distances(self.corners, self.corners)
 
@@ -42,7 +42,11 @@ class Router:
         while 0 <= node < len(self.corners):
             turns.append(node)
             node = previous[node]
-        return np.concatenate([[start], (self.corners + width * self.room * self.outward)[turns], [end]])
+        for share in (width, width / 2, width / 4, 0):  # a wide turn may run into another wall
+            points = np.concatenate([[start], (self.corners + share * self.room * self.outward)[turns], [end]])
+            if self.area.covers(shapely.LineString(as_pairs(points))):
+                break
+        return points
 
     def _distances(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The distance between each pair who can see each other, and zero for the others."""
