@@ -11,6 +11,7 @@ models:
       width: 192
       blocks: 2
       best_weight: 1.0
+      scene_clearance: 0.24
       track_quality: true
       walls: true
       kinds: true

@@ -11,6 +11,7 @@ import numpy as np
 
 from pedcast.data.cleaning.cleaner import clean
 from pedcast.data.resample import Samples
+from pedcast.data.walls import as_pairs
 from pedcast.models.base import Model
 from pedcast.scenes.faulty_windows import faulty_windows
 from pedcast.scenes.splits import Split
@@ -26,6 +27,7 @@ TRACKER_EVERY = 6  # a replay through a tracker keeps one window in so many: man
 SIMULATED_EVERY = 2
 FASTEST_TRACKER = 30.0  # frames a second; the slowest has one
 JITTER = (0.015, 0.25)  # metres, of the best and the worst tracker
+WOBBLE, WOBBLE_SHARE = (0.02, 0.15), 0.6  # metres, and the share of faulty trackers that have it
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,23 @@ def _played(samples: Samples, speed: float) -> Samples:
 def _tracked(cutter: _Cutter, samples: Samples, every: int, faulty: bool, rng: np.random.Generator) -> Windows | None:
     """The windows from a random tracker, or from a perfect one."""
     rate, faults = random_tracker(rng) if faulty else (1 / cutter.model.protocol.step, None)
-    return cutter.windows(at_rate(samples, rate), every, faults, int(rng.integers(2**31)))
+    samples = at_rate(samples, rate)
+    if faults and rng.random() < WOBBLE_SHARE:
+        samples, faults = _wobbled(samples, rate, rng), replace(faults, jitter=faults.jitter / 2)
+    return cutter.windows(samples, every, faults, int(rng.integers(2**31)))
+
+
+def _wobbled(samples: Samples, rate: float, rng: np.random.Generator) -> Samples:
+    """Add the error that lasts from frame to frame, as when a box changes shape, and is greater along a camera's view.
+
+    No smoothing removes it, and a site is scored against its own tracker, so here it is in the future too.
+    """
+    from scipy.signal import lfilter  # slow to import
+
+    size, memory = np.exp(rng.uniform(*np.log(WOBBLE))), np.exp(-1 / (rate * rng.uniform(0.2, 1.2)))
+    noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.standard_normal(samples.xy.shape), axis=0)
+    error = size * noise @ [1, 1j * rng.uniform(0.3, 1)] * np.exp(1j * np.pi * rng.random())
+    return replace(samples, xy=samples.xy + as_pairs(error))
 
 
 def _replay(cutter: _Cutter, samples: Samples, every: int, turn: int, rng: np.random.Generator) -> Windows | None:
