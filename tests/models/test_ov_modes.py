@@ -1,8 +1,12 @@
 """The shipped model, as `Forecaster.load()` gives it."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import torch
 from helpers import batch_of, crowd, walkers
 
@@ -11,6 +15,7 @@ from pedcast.evaluation.latency import busy_plaza
 from pedcast.evaluation.metrics import collides
 from pedcast.models.folder import SHIPPED
 from pedcast.models.separation import Separation
+from pedcast.pipeline.params import load_params
 from pedcast.protocol import Protocol
 
 TURN = np.array([[0.6, 0.8], [-0.8, 0.6]])
@@ -22,14 +27,10 @@ def shipped():
     return Forecaster.load()
 
 
-def test_the_shipped_model_is_small_and_was_trained_on_every_scene(shipped):
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 3e6
-    assert [shipped.saved.config[key] for key in ("model", "dataset", "split", "seed")] == [
-        "ov-modes",
-        "ethucy",
-        "all",
-        0,
-    ]
+def test_the_shipped_model_is_small_and_has_the_settings_of_the_sites_pipeline(shipped):
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 5e6
+    job = load_params(Path(__file__).parents[2] / "pipelines/sites/params.yaml").job("ov-modes", "all")
+    assert shipped.saved.config == json.loads(json.dumps(job.config(shipped.saved.config["data"])))
 
 
 def test_origin_and_rotation_do_not_matter(shipped):
@@ -80,7 +81,29 @@ def test_someone_about_to_leave_the_view_walks_on_and_does_not_turn_back(shipped
         for step in range(15)
     ]
     site = site_memory(read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"])))  # the view ends at x = 2
-    assert shipped.predict(walkers((0, 0, 0.5, 0)), site=site).best[0, -1] == pytest.approx([6, 0], abs=0.7)
+    forecast = shipped.predict(walkers((0, 0, 0.5, 0)), site=site)
+    assert forecast.best[0, -1] == pytest.approx([6, 0], abs=0.7)
+    assert forecast.in_view[0, 1] > 0.8 and forecast.in_view[0, -1] < 0.3
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_someone_who_comes_to_a_corner_turns_the_way_that_the_corridor_goes(shipped, side):
+    corridor = shapely.LineString([(-12, 0), (2, 0), (2, 12 * side)]).buffer(1.5, join_style="mitre")
+    x, y = shipped.predict(walkers((-1, 0, 0.5, 0)), walls=corridor).best[0, -1]
+    assert 0.5 < x < 3 and y * side > 2.5
+
+
+def test_someone_about_to_cross_in_front_of_a_car_holds_back(shipped):
+    history = walkers((0, -3.5, 0, 0.5), (-16, 0, 2.2, 0))  # both would be at the origin in about 3 s
+    alone, with_car = shipped.predict(history[:1]), shipped.predict(history, kinds=["pedestrian", "vehicle"])
+    assert with_car.best[0, 6, 1] < alone.best[0, 6, 1] - 0.8
+
+
+@pytest.mark.parametrize(("kind", "step"), [("cyclist", 1.8), ("vehicle", 4.0)])
+def test_a_lone_rider_rides_on(shipped, kind, step):
+    assert shipped.predict(walkers((0, 0, step, 0)), kinds=[kind]).best[0, -1] == pytest.approx(
+        [12 * step, 0], abs=1.5 * step
+    )
 
 
 def test_an_empty_site_memory_changes_nothing(shipped):

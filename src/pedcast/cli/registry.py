@@ -126,7 +126,7 @@ def export(
 
 
 @models.command()
-def ship(folder: Annotated[Path, Argument()] = Path("data/models/ethucy/ov-modes/all")) -> None:
+def ship(folder: Annotated[Path, Argument()] = Path("data/models/sites/ov-modes/all")) -> None:
     """Copy a trained model into the package."""
     from pedcast.pipeline.ship import ship_model
 

@@ -57,10 +57,10 @@ def _measure(model: Model, windows: Windows) -> dict[str, Tensor]:
     }
     if batch.walls is not None:
         open_ground = replace(batch.without("walls"), walls=None)
-        values["ade_without_walls"] = _ade(model.predict(open_ground).best, truth)[scored]
+        values["ade_without_walls"] = _ade(model.predict_best(open_ground).best, truth)[scored]
     if (near := scored & _near_vehicle(batch)).any():
         kept = (batch.kind != VEHICLE).nonzero()[:, 0]
-        hidden = model.predict(replace(batch, edges=None).take(kept)).best
+        hidden = model.predict_best(replace(batch, edges=None).take(kept)).best
         values |= {"ade_near_vehicles": error[near], "ade_vehicles_hidden": _ade(hidden, truth[kept])[near[kept]]}
 
     people, stays = (batch.kind == PEDESTRIAN) & batch.seen.all(1), truth[:, -1, 0].isfinite()
@@ -92,7 +92,7 @@ def site_tables(sites: SiteScores, roles: Mapping[str, str], paths: int) -> str:
 
     def against_baselines(own: Scores, rows: Mapping[str, Scores]) -> str | None:
         errors = [rows[name]["ade"] for name in BASELINES if "ade" in rows.get(name, ())]
-        return f"{own['ade'] / min(errors) - 1:+.1%}" if errors and min(errors) else None
+        return f"{own['ade'] / min(errors) - 1:+.1%}" if errors and all(errors) else None
 
     def region(own: Scores, _: Any) -> str | None:
         return f"{own['coverage_90']:.1%} in {own['area_90']:.2f} m²" if "area_90" in own else None

@@ -9,7 +9,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from pedcast.data.kinds import CYCLIST, PEDESTRIAN, ROBOT, VEHICLE
+from pedcast.data.kinds import CYCLIST, OTHER, PEDESTRIAN, ROBOT, VEHICLE
 from pedcast.models.own_frame import Frame, squash
 from pedcast.models.vectors import dot, length
 from pedcast.scenes.batch import Batch, shifted
@@ -23,7 +23,8 @@ KIND_FEATURES = (CYCLIST, VEHICLE, ROBOT)
 
 
 def kind_features(kind: Tensor) -> Tensor:
-    """One-hot features (3, ...) of kinds (...). All are zero for a pedestrian, and for an unknown kind."""
+    """One-hot features (3, ...) of kinds (...). All are zero for a pedestrian."""
+    kind = kind.masked_fill(kind == OTHER, CYCLIST)  # skaters and the like, of whom the training data has none
     return torch.stack([kind == one for one in KIND_FEATURES]).float()
 
 

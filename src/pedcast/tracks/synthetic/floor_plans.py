@@ -43,9 +43,9 @@ def _sketch(rng: np.random.Generator) -> FloorPlan:
         ahead, own = (end - start) / abs(end - start), log_uniform(rng, *WIDTHS)
         # A branch goes straight on at a corner, which makes a T, or it leaves from the side.
         if stretch < len(main) - 2 and rng.random() < 0.5:
-            branch = _centre_line(rng, end, ahead, own, bends=rng.integers(2))
+            branch = _centre_line(rng, end, ahead, own, bends=rng.choice(2))
         else:
-            branch = _centre_line(rng, (start + end) / 2, ahead * rng.choice([1j, -1j]), own, bends=rng.integers(2))
+            branch = _centre_line(rng, (start + end) / 2, ahead * rng.choice([1j, -1j]), own, bends=rng.choice(2))
         corridors.append((branch, own))
         ends.append((branch, own))
     floor = [
