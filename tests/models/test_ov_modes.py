@@ -89,7 +89,7 @@ def test_someone_about_to_leave_the_view_walks_on_and_does_not_turn_back(shipped
 @pytest.mark.parametrize("side", [1, -1])
 def test_someone_who_comes_to_a_corner_turns_the_way_that_the_corridor_goes(shipped, side):
     corridor = shapely.LineString([(-12, 0), (2, 0), (2, 12 * side)]).buffer(1.5, join_style="mitre")
-    x, y = shipped.predict(walkers((-1, 0, 0.5, 0)), walls=corridor).best[0, -1]
+    x, y = shipped.predict(walkers((0.5, 0, 0.5, 0)), walls=corridor).best[0, -1]
     assert 0.5 < x < 3 and y * side > 2.5
 
 

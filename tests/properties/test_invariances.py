@@ -19,9 +19,9 @@ def tracks(seed):
     return crowd(seed, seconds=40, people=4 + 6 * seed, fps=5).sample(frac=0.85, random_state=seed)
 
 
-def forecast(table, site, ids):
+def forecast(table, site, ids, **options):
     """Each id's paths and then their best one (people, 21, 12) as complex points, probabilities, and region areas."""
-    result = predict(read_tracks(table), shipped(), site=site)
+    result = predict(read_tracks(table), shipped(), site=site, **options)
     rows, forecast = pd.Index(result.ids).get_indexer(list(map(str, ids))), result.forecast
     assert len(rows) >= 2 and (rows >= 0).all()
     points = np.concatenate([forecast.paths, forecast.best[:, None]], axis=1) @ [1, 1j]
@@ -46,8 +46,9 @@ def test_moving_the_origin_of_space_and_time_moves_the_forecast_with_it(seed, si
 def test_turning_the_ground_turns_the_forecast_with_it(seed, site):
     table, turn = tracks(seed), np.exp(1j * np.random.default_rng(seed).uniform(0, 2 * np.pi))
     turned = (table.x + 1j * table.y).to_numpy() * turn
-    points, *rest = forecast(table.assign(x=turned.real, y=turned.imag), site, in_view(table))
-    assert_same((points / turn, *rest), forecast(table, site, in_view(table)))
+    # Calibration counts those who are unseen, and the edge of the view that decides who they are has fixed directions.
+    points, *rest = forecast(table.assign(x=turned.real, y=turned.imag), site, in_view(table), calibrate=False)
+    assert_same((points / turn, *rest), forecast(table, site, in_view(table), calibrate=False))
 
 
 def test_renumbering_people_changes_nobody_s_forecast(seed, site):
@@ -67,4 +68,5 @@ def test_far_away_strangers_change_nobody_s_forecast(seed, site):
         for ago in 0.4 * np.arange(10)
     ]
     joined = pd.concat([table, pd.DataFrame(strangers, columns=table.columns)])
-    assert_same(forecast(joined, site, in_view(table)), forecast(table, site, in_view(table)))
+    # They do count towards the site's calibration, and move the edge of the view, beyond which the unseen have left.
+    assert_same(*(forecast(one, site, in_view(table), calibrate=False, max_gap=0) for one in (joined, table)))
