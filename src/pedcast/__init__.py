@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pedcast.utils.downloaders import DOWNLOADERS
 
 if TYPE_CHECKING:
+    from pedcast.analysis.zone_counts import zone_counts as zone_counts
+    from pedcast.analysis.zone_counts import zones as zones
     from pedcast.data.camera.calibrate import calibrate as calibrate
     from pedcast.data.camera.calibration import CameraCalibration as CameraCalibration
     from pedcast.data.camera.pinhole import Camera as Camera
@@ -19,8 +21,13 @@ if TYPE_CHECKING:
     from pedcast.data.walls import Walls as Walls
     from pedcast.data.walls_reader import WallsLike as WallsLike
     from pedcast.data.walls_reader import read_walls as read_walls
+    from pedcast.data.zones_reader import Zones as Zones
+    from pedcast.data.zones_reader import ZonesLike as ZonesLike
+    from pedcast.data.zones_reader import read_zones as read_zones
     from pedcast.errors import UserError as UserError
     from pedcast.evaluation.score import score as score
+    from pedcast.inference.arrivals import Arrivals as Arrivals
+    from pedcast.inference.collision_risk import Risk as Risk
     from pedcast.inference.forecast import Forecast as Forecast
     from pedcast.inference.forecast import Region as Region
     from pedcast.inference.forecaster import Forecaster as Forecaster
@@ -51,6 +58,7 @@ if TYPE_CHECKING:
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
+    "Arrivals": "inference.arrivals",
     "Batch": "scenes.batch",
     "Calibration": "inference.site",
     "Camera": "data.camera.pinhole",
@@ -69,6 +77,7 @@ _HOMES = {
     "Prediction": "models.base",
     "Protocol": "protocol",
     "Region": "inference.forecast",
+    "Risk": "inference.collision_risk",
     "Samples": "data.resample",
     "SavedModel": "models.saved",
     "Settings": "utils.settings",
@@ -81,6 +90,8 @@ _HOMES = {
     "UserError": "errors",
     "Walls": "data.walls",
     "WallsLike": "data.walls_reader",
+    "Zones": "data.zones_reader",
+    "ZonesLike": "data.zones_reader",
     "calibrate": "data.camera.calibrate",
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",
@@ -91,8 +102,11 @@ _HOMES = {
     "predict": "inference.predict",
     "read_tracks": "data.io.read",
     "read_walls": "data.walls_reader",
+    "read_zones": "data.zones_reader",
     "score": "evaluation.score",
     "site_memory": "inference.site_memory",
+    "zone_counts": "analysis.zone_counts",
+    "zones": "analysis.zone_counts",
 }
 __all__ = list(_HOMES)
 

@@ -1,6 +1,6 @@
 """A forecast as callers get it: NumPy arrays in their own coordinates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral, Real
@@ -10,12 +10,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from pedcast.data.walls import as_pairs
+from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.walls import Walls, as_complex, as_pairs
 from pedcast.errors import UserError, option
+from pedcast.inference.collision_risk import RISK_SAMPLES, Risk, check_distance, collision_risk
 from pedcast.inference.few_paths import covering_paths
+from pedcast.inference.futures import (
+    BODY_MARGIN,
+    Futures,
+    at_times,
+    checked_times,
+    median_path,
+    sample_levels,
+    sample_offsets,
+)
+from pedcast.inference.occupancy import GRID_PEOPLE, GRID_SAMPLES, occupancy
 from pedcast.models.base import Model, Prediction
 from pedcast.models.postprocessing import finish_paths, points
-from pedcast.models.region_sizes import no_corrections, region_radii
+from pedcast.models.region_sizes import no_corrections, radii_at_levels, region_radii
+from pedcast.models.wall_sliding import slide_along_walls
 from pedcast.scenes.batch import Batch
 
 PathMaker = Callable[[bool], np.ndarray]  # gives the paths (people, paths, horizon, 2), fitted into scenes or not
@@ -78,6 +91,12 @@ class Forecast:
         in_view: (people, horizon) the chance of not having left the view; ones if the model does not estimate it.
         log_scales: (people, levels, horizon + 1) logarithms of the site's corrections to those sizes.
         make_paths: Gives `paths` and `independent_paths` on first use, which saves that work if nobody asks for them.
+        position: (people, 2) where each is at the forecast time.
+        velocity: (people, 2) in metres per second, over their last step.
+        kind: (people,) each one's kind, as an index into pedestrian, cyclist, vehicle, robot and other.
+        step: Seconds between two positions.
+        walls: The site's walls, if it has any.
+        others: The road users who were present but are no targets. Risk and occupancy count them too.
 
     Example:
         >>> import numpy as np
@@ -94,7 +113,14 @@ class Forecast:
     in_view: np.ndarray = field(repr=False)
     log_scales: np.ndarray = field(repr=False)
     make_paths: PathMaker = field(repr=False)
-    ARRAYS: ClassVar = ("probabilities", "best", "spread", "in_view", "log_scales")  # a row for each person
+    position: np.ndarray = field(repr=False)
+    velocity: np.ndarray = field(repr=False)
+    kind: np.ndarray = field(repr=False)
+    step: float
+    walls: Walls | None = field(default=None, repr=False)
+    others: "Forecast | None" = field(default=None, repr=False)
+    # The fields that have a row for each person.
+    ARRAYS: ClassVar = ("probabilities", "best", "spread", "in_view", "log_scales", "position", "velocity", "kind")
 
     @staticmethod
     def of(model: Model, batch: Batch, prediction: Prediction) -> "Forecast":
@@ -106,22 +132,28 @@ class Forecast:
         in_view = np.ones(best.shape[:2], np.float32) if prediction.in_view is None else prediction.in_view.numpy()
         probabilities, spread = prediction.probabilities.numpy(), prediction.spread.numpy()
         log_scales = no_corrections(len(best), model.protocol.horizon)
-        return Forecast(probabilities, best, spread, model.radii, in_view, log_scales, make_paths)
+        step = model.protocol.step
+        now = batch.position.numpy(), batch.history[:, -2].numpy() / -step, batch.kind.numpy()
+        return Forecast(
+            probabilities, best, spread, model.radii, in_view, log_scales, make_paths, *now, step, batch.walls
+        )
 
     @staticmethod
     def join(parts: "list[Forecast]") -> "Forecast":
         """One forecast of all the parts' people, in order."""
         joined: dict[str, Any] = {name: np.concatenate([vars(p)[name] for p in parts]) for name in Forecast.ARRAYS}
+        others = [part.others for part in parts if part.others]
+        joined["others"] = Forecast.join(others) if others else None
         return replace(parts[0], **joined, make_paths=partial(_joined_paths, [part.make_paths for part in parts]))
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Forecast":
-        """The forecast of some of the people.
+        """The forecast of some of the people, without the `others`.
 
         Args:
             rows: Their rows, or a mask (people,).
         """
         taken: dict[str, Any] = {name: vars(self)[name][rows] for name in Forecast.ARRAYS}
-        return replace(self, **taken, make_paths=partial(_taken_paths, self.make_paths, rows))
+        return replace(self, **taken, others=None, make_paths=partial(_taken_paths, self.make_paths, rows))
 
     def __len__(self) -> int:
         return len(self.best)
@@ -185,6 +217,104 @@ class Forecast:
             raise UserError(f"A region's level is a probability from 0.01 to 0.99, not {level!r}.")
         shape = self.spread * region_radii(self.radii, self.log_scales, level, whole_path)[..., None] ** 2
         return Region.from_shape(self.best, *np.moveaxis(shape, -1, 0))
+
+    def positions(self, times: ArrayLike) -> np.ndarray:
+        """The best paths at any times, in straight lines between the steps.
+
+        Args:
+            times: (times,) seconds after the forecast time, from 0 to the horizon.
+
+        Returns:
+            (people, times, 2) in metres.
+
+        Example:
+            >>> import numpy as np
+            >>> from pedcast import Forecaster
+            >>> forecast = Forecaster.load("constant-velocity").predict([np.arange(8)[:, None] * [0.4, 0.0]])
+            >>> forecast.positions([0.1, 0.25, 3.0])[0, :, 0].round(2).tolist()
+            [2.9, 3.05, 5.8]
+        """
+        steps = self.step * np.arange(self.best.shape[1] + 1)
+        path = np.concatenate([self.position[None], self.best.swapaxes(0, 1)])
+        return at_times(path, steps, checked_times(times, steps[-1])).swapaxes(0, 1)
+
+    def collision_probability(
+        self, plan: ArrayLike, radius: float = 0.5, times: ArrayLike | None = None
+    ) -> float | np.ndarray:
+        """The chance that anyone comes within a radius of a planned path, between steps too.
+
+        Args:
+            plan: (horizon, 2) metres: where you will be at each step ahead. Or many plans, (plans, horizon, 2).
+            radius: Metres from the plan to a pedestrian's centre. A cyclist adds 0.5 m to it, and a vehicle 1.5 m.
+            times: The seconds after the forecast time of the plan's points, if they are not the model's steps. Without
+                them, the plan is taken to be moving now as it does between its first two points.
+
+        Returns:
+            One probability, or one for each plan.
+
+        Example:
+            >>> import numpy as np
+            >>> from pedcast import Forecaster
+            >>> forecast = Forecaster.load().predict([np.arange(-7, 1)[:, None] * [0.5, 0.0]])
+            >>> head_on, aside = (np.linspace([2, y], [-3, y], 12) for y in (0, 20))
+            >>> (forecast.collision_probability([head_on, aside]) > 0.5).tolist()
+            [True, False]
+        """
+        return self.collision_risk(plan, radius, times).overall
+
+    def collision_risk(self, plan: ArrayLike, radius: float = 0.5, times: ArrayLike | None = None) -> Risk:
+        """The `collision_probability` of a `plan`, with the same `radius` and `times`, by person and by time.
+
+        Returns:
+            The risk. Its people are this forecast's, and then the `others`.
+        """
+        check_distance("radius", radius)
+        everyone = self.with_others()
+        return collision_risk(everyone.futures(RISK_SAMPLES), plan, radius + BODY_MARGIN[everyone.kind], times)
+
+    def occupancy(self, bounds: ArrayLike, cell: float = 0.25, transform: GroundTransform | None = None) -> np.ndarray:
+        """The chance that anyone's centre is in each cell of a grid, at each step.
+
+        Args:
+            bounds: The lowest x and y, and then the highest x and y, in metres.
+            cell: The side of a cell, in metres.
+            transform: To give `bounds` and `cell` in the tracks' own coordinates instead, such as pixels.
+
+        Returns:
+            (horizon, rows, columns). Row 0 is at the lowest y, and column 0 at the lowest x.
+
+        Example:
+            >>> import numpy as np
+            >>> from pedcast import Forecaster
+            >>> forecast = Forecaster.load().predict([np.arange(-7, 1)[:, None] * [0.5, 0.0]])
+            >>> forecast.occupancy((-2, -3, 8, 3), cell=0.25).shape
+            (12, 24, 40)
+        """
+        parts = (futures for _, futures in self.with_others().futures_in_parts(GRID_SAMPLES, GRID_PEOPLE))
+        return occupancy(parts, self.best.shape[1], bounds, cell, transform or GroundTransform())
+
+    def with_others(self) -> "Forecast":
+        """The forecast of everyone who was present: these people, and then the `others`."""
+        return Forecast.join([replace(self, others=None), self.others]) if self.others else self
+
+    def futures(self, count: int, rows: slice | np.ndarray = slice(None), eased: bool = True) -> Futures:
+        # Not `eased`, they lie round the independent paths' median: the best paths avoid each other and hide conflicts.
+        position, chance = as_complex(self.position[rows]), self.probabilities[rows]
+        paths = as_complex(self.independent_paths[rows]) - position[:, None, None]
+        centre = as_complex(self.best[rows]) - position[:, None] if eased else median_path(paths, chance)
+        radii = radii_at_levels(self.radii, self.log_scales[rows], sample_levels(count))
+        offsets = sample_offsets(paths, chance, centre, self.spread[rows], radii)
+        if self.walls is not None and len(position):
+            kept = slide_along_walls(
+                self.walls, np.ascontiguousarray(offsets.transpose(1, 2, 0) + position[:, None, None])
+            )
+            offsets[:] = (kept - position[:, None, None]).transpose(2, 0, 1)
+        in_view = np.vstack([np.ones(len(position), np.float32), self.in_view[rows].T])
+        return Futures(position, offsets, in_view, self.step)
+
+    def futures_in_parts(self, count: int, people: int) -> Iterator[tuple[slice, Futures]]:
+        for first in range(0, len(self), people):
+            yield slice(first, first + people), self.futures(count, slice(first, first + people))
 
 
 def _at_positions(paths: Tensor, batch: Batch) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Learning a site from its recordings, to keep for later forecasts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_recordings
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError, option
+from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site import Site
 from pedcast.inference.site_state import SiteState
@@ -28,7 +30,7 @@ def learn_site(
         max_gap: Seconds of occlusion that are bridged.
 
     Returns:
-        The site's memory and calibration.
+        The site's memory, calibration and arrivals.
 
     Example:
         >>> import numpy as np
@@ -46,5 +48,6 @@ def learn_site(
         state.check_unseen(recording)
         samples = clean_tracks(recording, max_gap, drop_strays=True)[0]
         state.catch_up(samples, samples.time.max(), samples.time.max())
-        site = state.learnt()
+        log = ArrivalLog.start(forecaster.protocol, max_gap, site.arrivals).learn(samples, samples.time.max())
+        site = replace(state.learnt(), arrivals=log.known.latest())
     return site

@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_tracks
+from pedcast.data.kinds import KINDS
 from pedcast.data.resample import MAX_GAP, CleanSamples, resample
-from pedcast.data.table import Tracks
+from pedcast.data.table import Tracks, kind_codes
 from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError
+from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.forecast_time import check_end, look_back, seconds_at, steps_between, stretches, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site_state import SiteOption, SiteState
-from pedcast.inference.targets import Targets, others_hint
+from pedcast.inference.targets import Targets, others_hint, parse_targets
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.windows import Windows, cut_windows
 
@@ -70,7 +73,20 @@ def predict(
     return TrackForecasts.join(list(parts))
 
 
-def predict_in_parts(
+def predict_in_parts(tracks: Tracks, forecaster: ModelRef, **options: Any) -> Iterator[TrackForecasts]:
+    """What `predict` gives with these options, a few thousand rows at a time."""
+    anyone = False
+    for part in forecast_parts(tracks, forecaster, **options):
+        if len(part):
+            anyone = True
+            yield part
+    if not anyone:
+        hint = others_hint(np.unique(kind_codes(tracks.table)), part.targets)
+        at = options["at"] or tracks.end
+        raise UserError(f"Nobody is in view at {at} in {tracks.name}. Choose another time.{hint}")
+
+
+def forecast_parts(
     tracks: Tracks,
     forecaster: ModelRef,
     *,
@@ -81,25 +97,27 @@ def predict_in_parts(
     targets: Targets,
     max_gap: float,
 ) -> Iterator[TrackForecasts]:
-    """What `predict` gives, a few thousand rows at a time."""
-    state = SiteState(Forecaster.load(forecaster), site, targets, calibrate)
+    """The forecasts of whole moments, in the order of time. If nobody is ever in view, there is one empty part."""
+    state, wanted = SiteState(Forecaster.load(forecaster), site, KINDS, calibrate), parse_targets(targets)
     now, doubts = seconds_at(tracks, at, state.protocol.step), check_end(tracks) if at is None else []
     for doubt in doubts:
         log.warning(doubt)
     samples, faults = clean_tracks(tracks, max_gap, until=now)
     ids, notes = tracks.table["id"].cat.categories.to_numpy(object), (*tracks.notes, *doubts, *faults)
-    anyone = False
     state.check_unseen(tracks)
+    arrivals = ArrivalLog.start(state.protocol, max_gap, state.earlier.arrivals).learn(samples, now)
+
+    def part(chunk: Windows) -> TrackForecasts:
+        labels, forecast = ids[chunk.person.numpy()], state.forecast(chunk)[1]
+        about = tracks.clock, tracks.transform, now, arrivals, notes, tracks.name
+        return TrackForecasts.of(chunk, labels, forecast, *about).of_targets(wanted)
+
+    anyone = False
     for windows in (_every_step if every_step else _one_step)(samples, now, state):
-        for chunk in windows.chunks(state.forecaster.model.at_once):
-            chosen, forecast = state.forecast(chunk)
-            if len(chosen):
-                anyone = True
-                labels = ids[chosen.person.numpy()]
-                yield TrackForecasts.of(chosen, labels, forecast, tracks.clock, tracks.transform, notes, tracks.name)
+        anyone |= len(windows) > 0
+        yield from map(part, windows.chunks(state.forecaster.model.at_once))
     if not anyone:
-        hint = others_hint(np.unique(samples.kind), state.targets)
-        raise UserError(f"Nobody is in view at {at or tracks.end} in {tracks.name}. Choose another time.{hint}")
+        yield part(windows)
 
 
 def _one_step(samples: CleanSamples, now: float, state: SiteState) -> Iterator[Windows]:

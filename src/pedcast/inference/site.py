@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from pedcast.errors import UserError
+from pedcast.inference.arrivals import Arrivals
 from pedcast.protocol import Protocol
 from pedcast.scenes.overlap import Signatures, signatures_of
 from pedcast.scenes.site_memory import SiteMemory
@@ -51,6 +52,7 @@ class Site:
         protocol: That of the model which learnt it.
         memory: How people walked there, in metres; None if the model uses no site memory.
         calibration: The model's latest errors there. Another model does not use them, and learns its own.
+        arrivals: Who came into view lately, and where they went, for the counts in zones.
 
     Example:
         >>> from pedcast import Site, Stream, learn_site
@@ -63,6 +65,7 @@ class Site:
     protocol: Protocol
     memory: SiteMemory | None = None
     calibration: Calibration | None = None
+    arrivals: Arrivals | None = None
 
     @property
     def signatures(self) -> Signatures:
@@ -82,6 +85,10 @@ class Site:
             columns = dict(vars(self.calibration))
             about["model"] = columns.pop("model")
             arrays |= {f"calibration.{name}": array for name, array in columns.items()}
+        if self.arrivals:
+            columns = dict(vars(self.arrivals))
+            about["watched"] = columns.pop("watched")
+            arrays |= {f"arrivals.{name}": array for name, array in columns.items()}
         save_tensors({name: torch.tensor(array) for name, array in arrays.items()}, Path(path), json.dumps(about))
 
     @staticmethod
@@ -124,4 +131,5 @@ def _site(arrays: dict[str, np.ndarray], about: dict) -> Site:
         protocol,
         SiteMemory.from_arrays(protocol, memory) if memory else None,
         Calibration(about["model"], **calibration) if calibration else None,
+        Arrivals(**part("arrivals."), watched=about["watched"]) if "watched" in about else None,
     )

@@ -18,10 +18,12 @@ from pedcast.data.cleaning.cleaner import check_max_gap
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label
+from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
 from pedcast.data.resample import LATE, MAX_GAP, TOLERANCE
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, option
+from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.detections import unpack_detections
 from pedcast.inference.forecast_time import window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -31,7 +33,7 @@ from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
 from pedcast.inference.stream_kinds import StreamKinds
 from pedcast.inference.stream_tracks import LiveTracks
 from pedcast.inference.stream_walls import LiveWalls
-from pedcast.inference.targets import Targets
+from pedcast.inference.targets import Targets, parse_targets
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.windows import with_walls
 
@@ -102,7 +104,9 @@ class Stream:
         self.forecaster = Forecaster.load(forecaster)
         self.protocol, self.clock = self.forecaster.protocol, clock or Clock()
         self.transform = transform or GroundTransform()
-        self.state, self.kinds = SiteState(self.forecaster, site, targets, calibrate), StreamKinds(kinds)
+        self.state, self.kinds = SiteState(self.forecaster, site, KINDS, calibrate), StreamKinds(kinds)
+        self.targets = parse_targets(targets)
+        self._arrivals = ArrivalLog.start(self.protocol, max_gap, self.state.earlier.arrivals)
         self._walls = None if walls is None else LiveWalls(read_walls(walls, self.transform))
         self._tracks, self._check = LiveTracks(max_gap, self.protocol), StreamCheck()
         self._late: list[float] = []  # the advancing late times since the last good one
@@ -117,7 +121,7 @@ class Stream:
     def site(self) -> Site:
         """A copy of what has been learnt so far, which `Site.save` keeps over a restart."""
         self._clean()
-        return self.state.learnt()
+        return replace(self.state.learnt(), arrivals=self._arrivals.known.latest())
 
     def update(
         self, time: Time, ids: Any, positions: ArrayLike | None = None, kinds: Sequence[object] | None = None
@@ -181,7 +185,8 @@ class Stream:
         order = sorted(range(len(ranks)), key=ranks.__getitem__)
         window, forecast = self.state.forecast(window.take(torch.tensor(order, dtype=torch.long)))
         labels = np.array([ids[number] for number in window.person.tolist()], object)
-        return TrackForecasts.of(window, labels, forecast, self.clock, self.transform, self.take_notes())
+        about = self.clock, self.transform, self.now, self._arrivals, self.take_notes()
+        return TrackForecasts.of(window, labels, forecast, *about).of_targets(self.targets)
 
     def finish(self) -> None:
         """Run the checks that were waiting for more frames, at the end of a stream. Their notes are logged."""
@@ -215,6 +220,8 @@ class Stream:
                 self._walls.update(self.now)
             walls = self._walls.walls if self._walls else None
             self.state.learn_errors(lambda: replace(self._tracks.longer_past(), walls=walls))
+            if self._arrivals.is_due(self.now):
+                self._arrivals = self._arrivals.learn(self._tracks.longer_past(), self.now)
 
     def _check_order(self, seconds: float, labels: list[str]) -> None:
         """Refuse a late or repeated frame. Several late times in a row that advance mean that the clock was reset, or
@@ -230,6 +237,7 @@ class Stream:
             for part in (self._tracks, self.state, self._check, self._walls):
                 if part is not None:
                     part.restart()
+            self._arrivals = ArrivalLog.start(self.protocol, self._arrivals.gap, self._arrivals.known)
         self._late, earlier = [], self.ids_at(seconds)
         if len(set(labels)) < len(labels) or not earlier.isdisjoint(labels):
             raise UserError(f"An id is repeated at {self.clock.column} {self.clock.for_json([seconds])[0]}.")

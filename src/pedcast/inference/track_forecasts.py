@@ -9,11 +9,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic_core import to_json
 
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.ids import id_label
 from pedcast.data.kinds import KINDS
+from pedcast.errors import UserError, option
+from pedcast.inference.arrivals import ArrivalLog
+from pedcast.inference.collision_risk import Risk
 from pedcast.inference.forecast import Forecast, Region
 from pedcast.inference.writers import TABLES, as_text, check_output, write_json_list, write_tables
 from pedcast.protocol import Protocol
@@ -23,6 +28,7 @@ from pedcast.utils.files import atomic
 PERCENTS = (50, 90)
 ELLIPSE = ("major", "minor", "angle")
 DECIMALS = 4
+ROWS = ("ids", "kinds", "seconds", "unseen")
 log = logging.getLogger(__name__)
 
 
@@ -47,8 +53,12 @@ class TrackForecasts:
         protocol: The model's step length and horizon.
         clock: Converts seconds to the tracks' own time.
         transform: Converts metres to the tracks' own coordinates.
+        end: The latest forecast time in seconds, even if nobody was in view then.
+        arrivals: Who has come into view lately, which `zone_counts` uses.
         notes: How the tracks were read, and what was set aside or is in doubt.
         source: The file that the tracks came from, which is never overwritten.
+        targets: The kinds that were asked for, as indices.
+        others: The forecasts of the other road users who were present, or None. Risk and near misses count them.
 
     Example:
         >>> from pedcast import predict
@@ -68,8 +78,12 @@ class TrackForecasts:
     protocol: Protocol
     clock: Clock
     transform: GroundTransform
+    end: float
+    arrivals: ArrivalLog
     notes: tuple[str, ...] = ()
     source: str | None = None
+    targets: tuple[int, ...] = tuple(range(len(KINDS)))
+    others: "TrackForecasts | None" = None
 
     @staticmethod
     def of(
@@ -78,6 +92,8 @@ class TrackForecasts:
         forecast: Forecast,
         clock: Clock,
         transform: GroundTransform,
+        end: float,
+        arrivals: ArrivalLog,
         notes: Sequence[str],
         source: str | None = None,
     ) -> "TrackForecasts":
@@ -85,16 +101,77 @@ class TrackForecasts:
         kinds = np.array(KINDS, object)[windows.batch.kind.numpy()]
         seconds, unseen = windows.time.numpy(), windows.batch.context["unseen"].numpy().astype(float).round(3)
         return TrackForecasts(
-            ids, kinds, seconds, unseen, forecast, windows.protocol, clock, transform, tuple(notes), source
+            ids,
+            kinds,
+            seconds,
+            unseen,
+            forecast,
+            windows.protocol,
+            clock,
+            transform,
+            end,
+            arrivals,
+            tuple(notes),
+            source,
         )
 
     @staticmethod
     def join(parts: "Sequence[TrackForecasts]") -> "TrackForecasts":
         """All the rows of `parts`, which come from one recording or stream, in order."""
-        names = ("ids", "kinds", "seconds", "unseen")
-        rows: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        rows: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ROWS}
         notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-        return replace(parts[0], forecast=Forecast.join([part.forecast for part in parts]), notes=notes, **rows)
+        others = [part.others for part in parts if part.others]
+        rows["others"] = TrackForecasts.join(others) if others else None
+        return replace(parts[-1], forecast=Forecast.join([part.forecast for part in parts]), notes=notes, **rows)
+
+    def take(self, rows: np.ndarray) -> "TrackForecasts":
+        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in ROWS}
+        return replace(self, forecast=self.forecast.take(rows), others=None, **taken)
+
+    def of_targets(self, targets: tuple[int, ...]) -> "TrackForecasts":
+        if (chosen := np.isin(self.forecast.kind, targets)).all():
+            return replace(self, targets=targets)
+        own, others = self.take(chosen), self.take(~chosen)
+        return replace(own, forecast=replace(own.forecast, others=others.forecast), targets=targets, others=others)
+
+    def with_others(self) -> "TrackForecasts":
+        """The forecasts of everyone who was present: these, and then the `others`."""
+        own = replace(self, forecast=replace(self.forecast, others=None), others=None) if self.others else self
+        return TrackForecasts.join([own, self.others]) if self.others else self
+
+    def collision_risk(
+        self, plan: ArrayLike, radius: float = 0.5, times: ArrayLike | None = None, ignore: Iterable[object] = ()
+    ) -> Risk:
+        """The chance that anyone present, of any kind, comes within a radius of a planned path.
+
+        Args:
+            plan: (horizon, 2) or (plans, horizon, 2) in the tracks' own coordinates.
+            radius: In metres, as for `Forecast.collision_probability`.
+            times: Seconds after the forecast time, as for `Forecast.collision_probability`.
+            ignore: Ids that are no risk, such as the robot's own.
+
+        Returns:
+            The risk. Its people are those in `with_others().ids`.
+
+        Example:
+            >>> from pedcast import predict
+            >>> predict("walk.csv").collision_risk([[-50, 0], [-45, 0]], times=[0, 4]).overall
+            0.0
+        """
+        everyone = self._at_one_time().with_others()
+        risk = everyone.forecast.collision_risk(self.transform.to_metres(plan), radius, times)
+        ignored = {id_label(one) for one in ([ignore] if isinstance(ignore, str | int) else ignore)}
+        risk.first_contact[..., [label in ignored for label in everyone.ids], :] = 0
+        return risk
+
+    def occupancy(self, bounds: ArrayLike, cell: float) -> np.ndarray:
+        """The grids of `Forecast.occupancy`, for `bounds` and a `cell` in the tracks' own coordinates."""
+        return self._at_one_time().forecast.occupancy(bounds, cell, self.transform)
+
+    def _at_one_time(self) -> "TrackForecasts":
+        if len(self) and np.ptp(self.seconds) > 0:
+            raise UserError(f"These forecasts are from several times. Ask this of one, without {option('every_step')}.")
+        return self
 
     def __len__(self) -> int:
         return len(self.ids)

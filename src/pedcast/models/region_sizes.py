@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from pedcast.models.base import radius_at
+from pedcast.models.base import LEVELS, radius_at
 
 ANCHORS = (0.5, 0.75, 0.9, 0.97)  # the probabilities at which a site corrects the sizes; others lie between them
 INDEPENDENT_STEPS = 2.5  # a path's errors go together, so it misses as often as this many unrelated steps would
@@ -19,21 +19,36 @@ def region_radii(radii: Tensor, log_scales: np.ndarray, level: float, whole_path
 
     `radii` are the model's, and `log_scales` (N, anchors, horizon + 1) a site's corrections, the last for whole paths.
     """
-    anchors, own = model_log_sizes(radii), _log_sizes(radii, level)
-    upper = int(np.clip(np.searchsorted(ANCHORS, level), 1, len(ANCHORS) - 1))
-    share = ((own - anchors[upper - 1]) / np.maximum(anchors[upper] - anchors[upper - 1], 1e-9)).clip(0, 1)
-    sizes = own + (1 - share) * log_scales[:, upper - 1] + share * log_scales[:, upper]
+    sizes = _site_log_sizes(radii, log_scales, np.array([level]))[:, 0]
     sizes = log_scales[:, ANCHORS.index(0.9), :-1] + sizes[:, -1:] if whole_path else sizes[:, :-1]
     return radius_at(radii, 0.9).double().numpy() * np.exp(sizes)
 
 
+def radii_at_levels(radii: Tensor, log_scales: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """What `region_radii` gives for single steps, at many probabilities between 0 and 1: (N, levels, horizon)."""
+    return radius_at(radii, 0.9).double().numpy() * np.exp(_site_log_sizes(radii, log_scales, levels)[..., :-1])
+
+
 def model_log_sizes(radii: Tensor) -> np.ndarray:
     """The logarithms (anchors, horizon + 1) of the model's sizes, in units of its 90% regions."""
-    return np.stack([_log_sizes(radii, level) for level in ANCHORS])
+    return _log_sizes(radii, np.array(ANCHORS))
 
 
-def _log_sizes(radii: Tensor, level: float) -> np.ndarray:
-    """(horizon + 1,) at one probability: each step's size, and then the factor that holds a whole path."""
-    each_step = level ** (1 / INDEPENDENT_STEPS)
-    unit, own, whole = np.log([radius_at(radii, at).double().numpy() for at in (0.9, level, min(each_step, 0.99))])
-    return np.append(own - unit, (whole - unit).mean() + TAIL * max(np.log(0.01 / (1 - each_step)), 0))
+def _site_log_sizes(radii: Tensor, log_scales: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The model's log sizes with each person's corrections: (N, levels, horizon + 1)."""
+    anchors, own = np.split(_log_sizes(radii, np.append(ANCHORS, levels)), [len(ANCHORS)])
+    upper = np.searchsorted(ANCHORS, levels).clip(1, len(ANCHORS) - 1)
+    share = ((own - anchors[upper - 1]) / np.maximum(anchors[upper] - anchors[upper - 1], 1e-9)).clip(0, 1)
+    return own + (1 - share) * log_scales[:, upper - 1] + share * log_scales[:, upper]
+
+
+def _log_sizes(radii: Tensor, levels: np.ndarray) -> np.ndarray:
+    """(levels, horizon + 1) at each probability: each step's size, and then the factor that holds a whole path."""
+    levels = np.concatenate([[0.9], levels, levels ** (1 / INDEPENDENT_STEPS)])[:, None]
+    table, place = radii.double().numpy(), (100 * levels - 1).clip(0, len(LEVELS) - 1)
+    below = place[:, 0].astype(int).clip(max=len(LEVELS) - 2)
+    sizes = np.log(table[below] + (place - below[:, None]) * (table[below + 1] - table[below]))
+    # Below the lowest level, a region's area is in proportion to its probability.
+    sizes += TAIL * np.log(np.maximum(0.01 / (1 - levels), 1)) + np.log(np.minimum(100 * levels, 1)) / 2
+    own, whole = np.split(sizes[1:] - sizes[0], 2)
+    return np.column_stack([own, whole.mean(1)])

@@ -1,0 +1,195 @@
+"""How many will be in each zone: those in view who will be there, and those who have yet to come into view."""
+
+import logging
+from collections.abc import Iterable
+from numbers import Real
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from pedcast.data.io.read import as_tracks
+from pedcast.data.resample import MAX_GAP, TOLERANCE
+from pedcast.data.table import Tracks
+from pedcast.data.walls import as_pairs
+from pedcast.data.walls_reader import WallsLike, attach_walls
+from pedcast.data.zones_reader import Zones, ZonesLike, read_zones
+from pedcast.errors import UserError, option
+from pedcast.inference.arrivals import MOST_ARRIVALS, ArrivalLog
+from pedcast.inference.forecaster import ModelRef
+from pedcast.inference.predict import forecast_parts
+from pedcast.inference.site_state import SiteOption
+from pedcast.inference.targets import Targets
+from pedcast.inference.track_forecasts import TrackForecasts
+
+ZONE_SAMPLES = 50  # futures of each person
+TESTS_AT_ONCE = 2**16  # of whether one person's step is in one zone, at each of the samples
+RATE_WINDOWS = {60.0: 0.3, 900.0: 0.7}  # the seconds over which arrivals are counted, and each one's weight
+GROUP_SIZE = 1.5  # people who walk together err together, which multiplies a count's variance by about this
+QUIET = 60.0  # seconds with nobody in view, after which `every_step` gives no more rows until someone is
+log = logging.getLogger(__name__)
+
+
+def zones(
+    tracks: Tracks,
+    zones: ZonesLike,
+    forecaster: ModelRef = None,
+    *,
+    at: str | float | None = None,
+    every_step: bool = False,
+    level: float = 0.9,
+    site: SiteOption = True,
+    calibrate: bool = True,
+    targets: Targets = "pedestrian",
+    max_gap: float = MAX_GAP,
+    walls: WallsLike = None,
+) -> pd.DataFrame:
+    """Forecast how many people will be in each zone, including those who have yet to come into view.
+
+    Args:
+        tracks: Tracks from `read_tracks`, or a file or DataFrame that needs no reading options.
+        zones: Named polygons in the tracks' coordinates, as `read_zones` takes them.
+        forecaster: A `Forecaster`, or what `Forecaster.load` takes. By default the shipped model.
+        at: The forecast time, as the file writes its time. By default the file's end.
+        every_step: Also forecast at each of the model's steps before that time.
+        level: The least probability that the count is from `low` to `high`, from 0.01 to 0.99.
+        site: As for `predict`.
+        calibrate: As for `predict`.
+        targets: The kinds that are counted, such as "pedestrian,cyclist".
+        max_gap: Seconds for which someone who is occluded is still counted, from 0 to 30.
+        walls: The walkable area in the tracks' coordinates. By default the tracks' own.
+
+    Returns:
+        A row for each forecast time `at`, `step` ahead and `zone`: the `expected` count, its interval from `low` to
+        `high`, the step's own `time` or `frame`, the count `now`, and how many of the expected are `arriving`.
+
+    Example:
+        >>> import pedcast, shapely
+        >>> counts = pedcast.zones("walk.csv", {"west": shapely.box(0, 0, 5, 10)}, at=20)
+        >>> list(counts.columns), len(counts)
+        (['at', 'step', 'zone', 'expected', 'low', 'high', 'time', 'now', 'arriving'], 12)
+    """
+    _check_level(level)
+    tracks = attach_walls(as_tracks(tracks), walls)
+    zones = read_zones(zones, tracks.transform)
+    check_zones_fit(zones, tracks)
+    options: dict[str, Any] = {"site": site, "calibrate": calibrate, "targets": targets, "max_gap": max_gap}
+    return _counts(forecast_parts(tracks, forecaster, at=at, every_step=every_step, **options), zones, level)
+
+
+def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = 0.9) -> pd.DataFrame:
+    """The counts of `zones`, from forecasts that are already made.
+
+    Args:
+        forecasts: From a `Stream`, or from `predict`.
+        zones: Named polygons in the tracks' coordinates. For each frame of a stream, read them once with `read_zones`.
+        level: The least probability that the count is from `low` to `high`, from 0.01 to 0.99.
+
+    Returns:
+        The table that `zones` gives.
+
+    Example:
+        >>> import pedcast, shapely
+        >>> stream, zones = pedcast.Stream(), pedcast.read_zones({"hall": shapely.box(-20, -20, 20, 20)})
+        >>> for frame in range(20):
+        ...     forecasts = stream.update(frame / 10, ["a"], [[0.14 * frame, 0.0]])
+        >>> pedcast.zone_counts(forecasts, zones).loc[0, ["zone", "now", "high"]].tolist()
+        ['hall', 1, 1]
+    """
+    if not isinstance(forecasts, TrackForecasts):
+        raise UserError(f"Give the forecasts from a Stream or from predict, not a {type(forecasts).__name__}.")
+    _check_level(level)
+    return _counts([forecasts], read_zones(zones, forecasts.transform), level)
+
+
+def check_zones_fit(zones: Zones, tracks: Tracks) -> None:
+    """Refuse zones that all lie off the tracks, and note any that does."""
+    xy = tracks.table[["x", "y"]].to_numpy()
+    span = np.array([xy.min(0), xy.max(0)])
+    off = ~shapely.intersects(shapely.box(*span[0] - 5, *span[1] + 5), zones.polygons)
+    if off.all() or (tiny := shapely.area(zones.polygons).max() < 0.05):
+        (left, bottom), (right, top) = span
+        own = "x {0:.4g} to {2:.4g} m and y {1:.4g} to {3:.4g} m".format(*shapely.total_bounds(zones.polygons))
+        raise UserError(
+            f"The zones {'lie far from everyone' if off.all() or not tiny else 'are too small to stand in'}: they span "
+            f"{own}, and the tracks x {left:.4g} to {right:.4g} m and y {bottom:.4g} to {top:.4g} m. "
+            "Give them in the unit and axes of the tracks."
+        )
+    if off.any():
+        log.warning(
+            f"far from everyone in {tracks.name}: zone {', '.join(map(repr, np.array(zones.names)[off].tolist())):.200}"
+        )
+
+
+def expected_arrivals(arrivals: ArrivalLog, zones: Zones, kinds: tuple[int, ...], seconds: np.ndarray) -> np.ndarray:
+    """How many (times, horizon, zones) will be in each zone who are not in view yet at each of the times."""
+    known, watched = arrivals.known, arrivals.watched_at(seconds)
+    # Arrivals at a steady rate put that rate times the seconds which each spends there into a zone.
+    inside = zones.contains(known.paths) & np.isin(known.kind, kinds)[:, None, None]
+    steps_inside = np.zeros((len(inside) + 1, *inside.shape[1:]), np.int32)
+    steps_inside[1:] = inside.cumsum(1, dtype=np.int32).cumsum(0, dtype=np.int32)
+    end = known.time.searchsorted(watched, side="right")
+    earliest = np.append(0, known.time)[np.maximum(end - MOST_ARRIVALS, 0)]
+    expected = np.zeros((len(seconds), *inside.shape[1:]))
+    for window, weight in RATE_WINDOWS.items():
+        start = np.maximum(watched - window, earliest)
+        counted = steps_inside[end] - steps_inside[known.time.searchsorted(start, side="right")]
+        span = np.maximum(watched - start, arrivals.protocol.horizon_seconds)
+        expected += counted * (weight * arrivals.protocol.step / span)[:, None, None]
+    return expected
+
+
+def _counts(parts: Iterable[TrackForecasts], zones: Zones, level: float) -> pd.DataFrame:
+    times, sums = [], []
+    for part in parts:
+        at, row = np.unique(part.seconds, return_inverse=True)
+        times.append(np.concatenate([at, [] if part.others is None else np.setdiff1d(part.others.seconds, at)]))
+        sums.append(_sums(part, zones, row, len(times[-1])))
+    present, protocol = np.concatenate(times), part.protocol
+    seconds = _forecast_times(present, part.end, protocol.step)
+    mean, variance = np.zeros((2, len(seconds), protocol.horizon + 1, len(zones)))
+    row = seconds.searchsorted(present - TOLERANCE)
+    mean[row], variance[row] = np.concatenate(sums, axis=1)
+    arriving = expected_arrivals(part.arrivals, zones, part.targets, seconds)
+    expected = mean[:, 1:] + arriving
+    margin = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(GROUP_SIZE * (variance[:, 1:] + arriving))
+    moment, step, zone = np.indices(expected.shape).reshape(3, -1)
+    columns = {
+        "at": part.clock.from_seconds(seconds[moment]),
+        "step": step + 1,
+        "zone": pd.array(zones.names, "str").take(zone),
+        "expected": expected.round(3).ravel(),
+        "low": np.minimum((expected - margin).round(), np.floor(expected + 0.05)).clip(0).astype(int).ravel(),
+        "high": np.maximum((expected + margin).round(), np.ceil(expected - 0.05)).astype(int).ravel(),
+        part.clock.column: part.clock.from_seconds(seconds[moment] + (step + 1) * protocol.step),
+        "now": mean[moment, 0, zone].round().astype(int),
+        "arriving": arriving.round(3).ravel(),
+    }
+    return pd.DataFrame(columns)
+
+
+def _sums(part: TrackForecasts, zones: Zones, row: np.ndarray, times: int) -> np.ndarray:
+    """The mean and variance (2, times, horizon + 1, zones) of the count of those in view. `row` is each one's time."""
+    sums = np.zeros((2, times, part.protocol.horizon + 1, len(zones)))
+    at_once = max(TESTS_AT_ONCE // (len(zones) * part.protocol.horizon), 1)
+    for rows, futures in part.forecast.futures_in_parts(ZONE_SAMPLES, at_once):
+        chance = (zones.contains(as_pairs(futures.points)).mean(2) * futures.in_view[..., None]).swapaxes(0, 1)
+        np.add.at(sums[0], row[rows], chance)
+        np.add.at(sums[1], row[rows], chance * (1 - chance))
+    return sums
+
+
+def _forecast_times(present: np.ndarray, end: float, step: float) -> np.ndarray:
+    """The times with someone in view, the quiet steps after them, and the `end`: arrivals come to an empty site."""
+    if not np.isfinite(end):
+        return np.empty(0)
+    steps = np.unique(np.append(np.round((present - end) / step), 0))
+    owned = np.minimum(np.diff(steps, append=1), 1 + QUIET // step).astype(int)
+    return end + step * (steps.repeat(owned) + np.arange(owned.sum()) - (owned.cumsum() - owned).repeat(owned))
+
+
+def _check_level(level: float) -> None:
+    if not isinstance(level, Real) or not 0.01 <= level <= 0.99:
+        raise UserError(f"{option('level')} is a probability from 0.01 to 0.99, not {level!r:.40}.")
