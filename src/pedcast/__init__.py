@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pedcast.utils.downloaders import DOWNLOADERS
 
 if TYPE_CHECKING:
+    from pedcast.analysis.near_misses import conflicts as conflicts
+    from pedcast.analysis.near_misses import near_misses as near_misses
     from pedcast.analysis.zone_counts import zone_counts as zone_counts
     from pedcast.analysis.zone_counts import zones as zones
     from pedcast.data.camera.calibrate import calibrate as calibrate
@@ -93,10 +95,12 @@ _HOMES = {
     "Zones": "data.zones_reader",
     "ZonesLike": "data.zones_reader",
     "calibrate": "data.camera.calibrate",
+    "conflicts": "analysis.near_misses",
     "export_onnx": "inference.onnx_export",
     "finetune": "pipeline.finetune",
     "inspect": "data.summary",
     "learn_site": "inference.learn_site",
+    "near_misses": "analysis.near_misses",
     "plot": "viz.plot",
     "plot_grid": "viz.camera_grid",
     "predict": "inference.predict",

@@ -22,7 +22,7 @@ from pedcast.inference.forecaster import ModelRef
 from pedcast.inference.predict import forecast_parts
 from pedcast.inference.site_state import SiteOption
 from pedcast.inference.targets import Targets
-from pedcast.inference.track_forecasts import TrackForecasts
+from pedcast.inference.track_forecasts import TrackForecasts, check_forecasts
 
 ZONE_SAMPLES = 50  # futures of each person
 TESTS_AT_ONCE = 2**16  # of whether one person's step is in one zone, at each of the samples
@@ -98,8 +98,7 @@ def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = 0.9)
         >>> pedcast.zone_counts(forecasts, zones).loc[0, ["zone", "now", "high"]].tolist()
         ['hall', 1, 1]
     """
-    if not isinstance(forecasts, TrackForecasts):
-        raise UserError(f"Give the forecasts from a Stream or from predict, not a {type(forecasts).__name__}.")
+    check_forecasts(forecasts)
     _check_level(level)
     return _counts([forecasts], read_zones(zones, forecasts.transform), level)
 

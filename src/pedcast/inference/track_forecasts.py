@@ -265,6 +265,11 @@ class TrackForecasts:
         return best, regions, likely, chance.astype(float).round(6), scenes
 
 
+def check_forecasts(forecasts: object) -> None:
+    if not isinstance(forecasts, TrackForecasts):
+        raise UserError(f"Give the forecasts from a Stream or from predict, not a {type(forecasts).__name__}.")
+
+
 def write_file(parts: Iterable[TrackForecasts], path: str | Path, paths: int | None) -> None:
     parts = iter(parts)
     first = next(parts)
