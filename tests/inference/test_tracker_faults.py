@@ -120,6 +120,13 @@ def test_other_road_users_are_context_unless_they_are_targets(street, tmp_path):
         predict(street, targets="cars")
 
 
+def test_a_forecast_does_not_know_an_id_s_later_class(street):
+    street = street.assign(**{"class": np.where((street.id == 1) & (street.time < 3), "person", "bicycle")})
+    early = street[street.time <= 2.5]
+    assert predict(street, at=2.5).records(0) == predict(early).records(0) == answers(early)[-1] != []
+    assert predict(street, targets="cyclist").ids.tolist() == ["1", "2"]
+
+
 def test_a_stream_asks_about_class_numbers_and_takes_boxes_at_their_feet(street):
     expected = ends(answers(street)[-1])
     boxes = street.assign(**{"class": 2 * street.id - 2}, x1=50 * street.x - 9, x2=50 * street.x + 9)

@@ -20,10 +20,6 @@ def _in_order(table: pd.DataFrame) -> bool:
     return bool(((person > 0) | ((person == 0) & (time > 0))).all())
 
 
-def _one_kind_each(table: pd.DataFrame) -> bool:
-    return not np.diff(table["kind"].cat.codes.to_numpy())[np.diff(table["id"].cat.codes.to_numpy()) == 0].any()
-
-
 _FINITE = pa.Check(lambda column: bool(np.isfinite(column.to_numpy()).all()), name="finite")
 _KNOWN = pa.Check(lambda column: tuple(column.cat.categories) == KINDS, name="one of the kinds")
 
@@ -38,7 +34,6 @@ SCHEMA = pa.DataFrameSchema(
     checks=[
         pa.Check(lambda table: len(table) > 0, name="not empty"),
         pa.Check(_in_order, name="sorted by id then time, with one row for each"),
-        pa.Check(_one_kind_each, name="one kind for each id"),
     ],
     strict=True,
     ordered=True,
@@ -52,7 +47,7 @@ class Tracks:
 
     Args:
         table: One row for each id and time, sorted by both: `id` (categorical text), `time` (seconds), `x` and `y`
-            (metres), and `kind` (categorical: pedestrian, cyclist, vehicle, robot or other; one for each id).
+            (metres), and `kind` (categorical: pedestrian, cyclist, vehicle, robot or other, by the row's class).
         name: The file's name, as messages give it.
         format: The format that it was read as, such as "table" or "mot".
         notes: How it was read, which rows were dropped, and what looks odd.
@@ -145,14 +140,24 @@ def kind_codes(table: pd.DataFrame) -> np.ndarray:
     return table["kind"].cat.codes.to_numpy() if "kind" in table else np.full(len(table), PEDESTRIAN, np.int8)
 
 
+def usual_kinds(table: pd.DataFrame) -> np.ndarray:
+    """(rows,) the kind that most rows of each row's id have. It looks ahead, so it is for summaries, not forecasts."""
+    person, kind = table["id"].cat.codes.to_numpy(), kind_codes(table)
+    if not np.diff(kind)[np.diff(person) == 0].any():
+        return kind
+    votes = np.bincount(person.astype(np.int64) * len(KINDS) + kind, minlength=(int(person.max()) + 1) * len(KINDS))
+    return votes.reshape(-1, len(KINDS)).argmax(1)[person]
+
+
 def ids_by_kind(table: pd.DataFrame) -> dict[str, int]:
     """The number of ids of each kind that the table has."""
     first_rows = np.diff(table["id"].cat.codes.to_numpy(), prepend=-1) != 0
-    return {KINDS[kind]: int(ids) for kind, ids in enumerate(np.bincount(kind_codes(table)[first_rows])) if ids}
+    return {KINDS[kind]: int(ids) for kind, ids in enumerate(np.bincount(usual_kinds(table)[first_rows])) if ids}
 
 
 def rows_of_kind(table: pd.DataFrame, kind: int) -> pd.DataFrame:
-    chosen = kind_codes(table) == kind
+    """The rows of the ids that are usually of this kind."""
+    chosen = usual_kinds(table) == kind
     return table if chosen.all() else table[chosen]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pedcast.data.motion import intervals
 from pedcast.data.resample import TOLERANCE
-from pedcast.data.table import Tracks, kind_codes
+from pedcast.data.table import Tracks, usual_kinds
 from pedcast.inference.site_state import SiteState
 from pedcast.viz.pen import Pen
 from pedcast.viz.scene import Canvas, Snapshot, opacity, region_outlines, region_title, wall_pieces
@@ -46,7 +46,7 @@ def overlay(
     samples, ids, protocol = tracks.samples(), tracks.table["id"].cat.categories, state.protocol
     order = np.argsort(samples.time, kind="stable")
     time, person, feet = samples.time[order], samples.person[order], canvas(samples.xy[order])
-    is_target = np.isin(kind_codes(tracks.table)[order], state.targets)
+    is_target = np.isin(usual_kinds(tracks.table)[order], state.targets)
     boxes = tracks.boxes[order] if tracks.boxes is not None and with_boxes else None
     # Tracks may have fewer rows than the video has frames, and should not flicker.
     steps = intervals(samples.person, samples.time)

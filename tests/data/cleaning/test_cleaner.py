@@ -38,11 +38,27 @@ def test_a_wild_point_is_set_aside_at_any_rate_and_place(fps, rows):
     assert set_aside(samples) == rows and not clean(samples).fresh.any()
 
 
-@pytest.mark.parametrize("rows", [[30, 31], [30, 32, 33], list(range(30, 45))])
+@pytest.mark.parametrize("rows", [[30, 31], [30, 32, 33], list(range(30, 45)), list(range(30, 81))])
 def test_a_placeholder_position_is_never_taken_for_a_track(rows):
     samples = walk()
     samples.xy[rows] = -9999
     assert set_aside(samples) == rows and not clean(samples).fresh.any()
+
+
+def test_a_track_starts_afresh_after_a_long_placeholder_also_frame_by_frame():
+    samples, cleaner = walk(12), Cleaner()
+    samples.xy[30:90] = 0
+    parts = [cleaner.add(samples.take(rows), rows) for rows in np.arange(121)[:, None]]
+    assert set_aside(samples) == np.concatenate([part.wild.row for part in parts]).tolist() == list(range(30, 90))
+    assert np.concatenate([part.samples.row[part.samples.fresh] for part in parts]).tolist() == [90]
+
+
+@pytest.mark.parametrize(("fps", "metres"), [(1, 5), (2.5, 2.5), (5, 1.5), (10, 1.2), (30, 1)])
+@pytest.mark.parametrize("row", [1, 2, 3, 4])
+def test_a_wild_point_among_a_track_s_first_samples_is_set_aside(fps, metres, row):
+    samples = walk(9 / fps, fps, noise=0.01)
+    samples.xy[row, 1] += metres
+    assert set_aside(samples) == set_aside(samples.take(slice(row + 1))) == [row]
 
 
 def test_a_wild_first_sample_is_outvoted_by_the_next_two():

@@ -64,10 +64,12 @@ def test_a_class_that_nothing_explains_is_asked_about(columns, given, message):
         read_tracks(table(**columns), kinds=given)
 
 
-def test_an_id_whose_class_flickers_takes_its_commonest_kind():
+def test_each_row_keeps_its_own_class_and_an_id_is_counted_as_its_commonest():
     rows = table(label=["person", "bike", "car"])
-    rows.loc[[1, 4, 7], "label"] = ["person", "", "person"]
-    assert kinds(read_tracks(rows)) == MIXED
+    rows.loc[[1, 7, 10], "label"] = ["person", "", "person"]
+    tracks = read_tracks(rows)
+    assert tracks.table["kind"][20:25].tolist() == ["pedestrian", "cyclist", "cyclist", "pedestrian", "cyclist"]
+    assert "1 person, 1 cyclist, 1 vehicle" in tracks.describe()
 
 
 def test_an_unknown_name_beside_the_people_is_another_object():

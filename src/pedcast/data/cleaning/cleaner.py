@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from pedcast.data.cleaning.jumps import Motion, judge, median_velocity
+from pedcast.data.cleaning.jumps import Motion, judge, median_velocity, placeholders
 from pedcast.data.cleaning.noise import MEMORY, cautious_noise, log_residuals, measured_noise
 from pedcast.data.cleaning.view_edge import NOWHERE, grow_outline, seconds_to_edge
 from pedcast.data.limits import LARGEST_MAX_GAP
@@ -85,7 +85,9 @@ class Cleaner:
         residuals = log_residuals(table.time, z, age)
         motion = _motion(table, z, age, residuals, np.flatnonzero(~settled | np.roll(~settled, -1)))
         trusted, fresh = judge(motion, doubted, gap)
-        faulty = (faulty & settled) | fresh | np.isinf(trusted)
+        faulty, judged = (faulty & settled) | fresh | np.isinf(trusted), np.isfinite(trusted)
+        stuck = placeholders(motion, faulty)
+        trusted[stuck], faulty[stuck] = np.inf, True
 
         kept = doubted[np.isfinite(trusted[doubted])]
         ends = np.flatnonzero(closes & (table.time + gap < now) & np.isfinite(trusted))
@@ -102,10 +104,10 @@ class Cleaner:
 
         # A suspect's case is closed by a later sample that is trusted, or by the end of its track.
         last = np.flatnonzero(closes)[np.cumsum(opens) - 1]
-        newest_trusted = np.maximum.accumulate(index * np.isfinite(trusted))[last]
+        newest_trusted = np.maximum.accumulate(index * judged)[last]
         over = table.time[last] + gap < now
-        settled = over | (index <= newest_trusted)
-        wild = table.take(np.flatnonzero(settled & np.isinf(trusted)))
+        was_settled, settled = settled, over | (index <= newest_trusted)
+        wild = table.take(np.flatnonzero(settled & ~was_settled & np.isinf(trusted)))
         held = np.flatnonzero(~over & (index > newest_trusted - TAIL))
         self._tail, self._settled, self._faulty = table.take(held), settled[held], faulty[held]
         return Cleaned(result, wild)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pedcast.data.cleaning.noise import DOUBT
 from pedcast.data.kinds import KINDS
 
 # By kind: the top speed (m/s), the hardest acceleration (m/s²), and the largest change of velocity in a moment (m/s).
@@ -48,12 +49,16 @@ class Motion:
         # The velocity dates from the middle of the moves that it was taken over, and is as noisy as they are.
         change = np.minimum(ACCELERATION[kind] * (seconds + MOVES * interval) / 2, SWERVE[kind])
         allowed = SLACK + seconds * change + self.noise[earlier] * (4 + 2 * seconds / interval)
-        return np.where(self.age[earlier] >= 3, miss <= allowed, self.within_reach(earlier, later)), miss
+        return np.where(self.age[earlier] >= 3, miss <= allowed, self.could_follow(earlier, later)), miss
 
-    def within_reach(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-        """Whether the move is possible at top speed, which is all that can be asked where the velocity is unknown."""
-        reach = TOP_SPEED[self.kind[earlier]] * (self.time[later] - self.time[earlier])
-        return abs(self.z[later] - self.z[earlier]) <= SLACK + reach + 6 * self.noise[earlier]
+    def could_follow(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+        """The test where no velocity is known yet: the move is a slow one, or it carries on the move before it."""
+        seconds, kind = self.time[later] - self.time[earlier], self.kind[earlier]
+        move, before = self.z[later] - self.z[earlier], earlier - (self.age[earlier] > 0)
+        velocity = (self.z[earlier] - self.z[before]) / np.maximum(self.time[earlier] - self.time[before], 1e-9)
+        slack = SLACK + 3 * np.minimum(self.noise[earlier], DOUBT)
+        steady = np.minimum(abs(move), abs(move - seconds * velocity)) <= slack + seconds * SWERVE[kind]
+        return steady & (abs(move) <= slack + seconds * TOP_SPEED[kind])
 
     def on_one_line(self, first: np.ndarray, middle: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Whether three rows are evenly on one line, as after a sudden start or turn, and unlike after a jump."""
@@ -98,6 +103,13 @@ def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndar
     return trusted, fresh
 
 
+def placeholders(motion: Motion, faulty: np.ndarray) -> np.ndarray:
+    """Mask of the samples that exactly repeat a faulty one, as when a tracker writes 0,0 for as long as it is lost."""
+    index = np.arange(len(faulty))
+    repeats = (np.diff(motion.z, prepend=np.nan) == 0) & (motion.age > 0)
+    return repeats & faulty[np.maximum.accumulate(index * ~repeats)]
+
+
 def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.ndarray:
     """For each suspect: its row, the next row that is kept, the row that settles the matter, and whether the id jumped.
 
@@ -109,12 +121,14 @@ def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.nd
     while (more := goes_on[row]).any():
         open_, sound, line, row = open_[more], sound[more], line[more], row[more] + 1
         (in_line, line_miss), (on_track, track_miss) = motion.follows(row - 1, row), motion.follows(sound, row)
-        in_line |= motion.within_reach(row - 1, row)
+        in_line |= motion.could_follow(row - 1, row)
         expired = (motion.time[row] - motion.time[sound] > longest_gap) | (row - sound > MOST_SUSPECTS)
         # The longer the wait, the more the old track allows. So of two explanations, the closer is believed.
         returns = on_track & ~expired & (~in_line | (track_miss <= line_miss))
-        returns |= (line == sound + 1) & in_line & ~expired & motion.on_one_line(sound, line, row)
-        line = np.where(in_line & ~returns, line, row)
+        straight = (row == sound + 2) & in_line & ~expired & motion.on_one_line(sound, line, row)
+        stuck = expired & (motion.z[row] == motion.z[row - 1])  # which `placeholders` goes on to set aside
+        line = np.where(straight | (in_line & ~returns & ~stuck), line, row)
+        returns |= straight
         confirmed = (row - line >= CONFIRM_SAMPLES - 1) & (motion.time[row] - motion.time[line] >= CONFIRM_SECONDS)
         # Two samples outvote a lone first one. A position that never changes is a placeholder, such as -9999.
         confirmed = (confirmed | ((row > line) & (motion.age[sound] == 0))) & (motion.z[row] != motion.z[line])

@@ -78,7 +78,7 @@ def kinds_of_rows(
 ) -> tuple[np.ndarray, list[str]]:
     """The index in KINDS for the given `rows` of the file, whose ids have the codes `person`; and notes.
 
-    Trackers flicker between classes, so each id gets the kind that most of its rows have.
+    The rows are sorted by id and then time. One with no class takes that of its id's row before.
     """
     default = KINDS.index(given.get(REST, KINDS[PEDESTRIAN]))
     if classes is None and given.keys() - {REST}:
@@ -90,14 +90,13 @@ def kinds_of_rows(
     used = cells.categories[np.bincount(cells.codes + 1, minlength=len(cells.categories) + 1)[1:] > 0]
     values = [value for value in used if value.lower() in given or value.lower() not in (*EMPTY, "-1")]
     meaning, notes = _explain(source, classes, values, given)
-    # The extra code is for rows with no class, which have no vote.
-    codes = [KINDS.index(meaning[value]) if value in meaning else len(KINDS) for value in cells.categories]
-    kind, width = np.array([*codes, len(KINDS)])[cells.codes], len(KINDS) + 1
-    votes = np.bincount(person.astype(np.int64) * width + kind, minlength=(int(person.max()) + 1) * width)
-    votes = votes.reshape(-1, width)[:, :-1]
-    if mixed := int(((votes > 0).sum(1) > 1).sum()):
-        notes.append(f"ids whose class changes take their commonest kind ({mixed:,} of them)")
-    return np.where(votes.any(1), votes.argmax(1), default).astype(np.int8)[person], notes
+    codes = [KINDS.index(meaning[value]) if value in meaning else -1 for value in cells.categories]
+    kind = np.array([*codes, -1], np.int8)[cells.codes]
+    kind = kind[np.maximum.accumulate(np.arange(len(kind)) * ((kind >= 0) | (np.diff(person, prepend=-1) != 0)))]
+    changes = (np.diff(kind) != 0) & (kind[:-1] >= 0) & (np.diff(person) == 0)
+    if mixed := len(np.unique(person[1:][changes])):
+        notes.append(f"ids whose class changes take the commonest kind of their latest rows ({mixed:,} of them)")
+    return np.where(kind < 0, default, kind).astype(np.int8), notes
 
 
 def _explain(
