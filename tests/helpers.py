@@ -64,3 +64,11 @@ def job(name="ov-sktgcnn", seed=0, **training):
     network = model_class(name).Network(**({"width": 32, "blocks": 1} if name == "ov-modes" else {}))
     settings = replace(Training(epochs=2, batch_size=32, learning_rate=0.01, validate_every=1), **training)
     return Job(name, "plaza", "all", seed, network, OVDConfig(), settings, Protocol())
+
+
+def frames_of(table):
+    """A table as the whole frames that a stream takes."""
+    return [
+        {"time": time, "detections": rows.drop(columns="time").to_dict("records")}
+        for time, rows in table.groupby("time")
+    ]

@@ -43,15 +43,20 @@ class SiteState:
         self.forecaster, self.protocol, self.targets = forecaster, forecaster.protocol, parse_targets(targets)
         self.earlier = site if isinstance(site, Site) else Site(self.protocol)
         forecaster.check_site(site if isinstance(site, SiteMemory) else self.earlier)
-        self.learns = not isinstance(site, SiteMemory) and bool(site) and forecaster.uses_site
+        self.learns, self._may_learn = False, not isinstance(site, SiteMemory) and bool(site)
         self.memory = site if isinstance(site, SiteMemory) else self.earlier.memory
-        if self.learns:
-            self.memory = self.memory.for_new_clock() if self.memory else SiteMemory(self.protocol)
-        self.calibrator = None
-        if calibrate:
-            self.calibrator = Calibrator(forecaster.model, forecaster.own_calibration(self.earlier))
+        self._calibrate = calibrate
+        self.use_model(forecaster)
         self.learnt_until = -np.inf  # seconds; what was trusted by then has been learnt
         self._origin: float | None = None  # the first sample's time, from which the steps count
+
+    def use_model(self, forecaster: Forecaster) -> None:
+        """Go on with this model, which has the same protocol. The memory stays, but another's errors do not count."""
+        self.forecaster = forecaster
+        if self._may_learn and forecaster.uses_site and not self.learns:
+            self.learns, self.memory = True, self.memory.for_new_clock() if self.memory else SiteMemory(self.protocol)
+        earlier = forecaster.own_calibration(self.earlier)
+        self.calibrator = Calibrator(forecaster.model, earlier) if self._calibrate else None
 
     def check_unseen(self, tracks: Tracks) -> None:
         """Refuse tracks that the site was learnt from: its memory would hold their future."""

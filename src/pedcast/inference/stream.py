@@ -123,6 +123,11 @@ class Stream:
         self._clean()
         return replace(self.state.learnt(), arrivals=self._arrivals.known.latest())
 
+    @property
+    def tracked(self) -> int:
+        """How many ids the stream holds, which are those of its last few seconds."""
+        return len(self._tracks.labels)
+
     def update(
         self, time: Time, ids: Any, positions: ArrayLike | None = None, kinds: Sequence[object] | None = None
     ) -> TrackForecasts:
@@ -195,6 +200,25 @@ class Stream:
         if self._walls:
             self.note(*self._walls.check())
 
+    def use_model(self, forecaster: ModelRef) -> None:
+        """Go on with another model. The people in view and the site memory stay; the calibration starts again.
+
+        Args:
+            forecaster: A `Forecaster` with the same protocol, or what `Forecaster.load` takes.
+        """
+        forecaster = Forecaster.load(forecaster)
+        if forecaster.protocol != self.protocol:
+            raise UserError(f"The stream has {self.protocol}, and that model {forecaster.protocol}. Start a new one.")
+        self.forecaster = forecaster
+        self.state.use_model(forecaster)
+
+    def restart(self) -> None:
+        """Drop the people in view and begin a new clock. What has been learnt of the site stays."""
+        for part in (self._tracks, self.state, self._check, self._walls):
+            if part is not None:
+                part.restart()
+        self._arrivals = ArrivalLog.start(self.protocol, self._arrivals.gap, self._arrivals.known)
+
     def ids_at(self, seconds: float) -> set[str]:
         """The ids that the stream already has at a time in `seconds`, within its last half second."""
         return self._tracks.present.get(seconds, set())
@@ -234,10 +258,7 @@ class Stream:
                 raise UserError(f"{self.clock.column} {late} is too late: the stream has reached {latest}.")
             self._clean()
             self.note(f"the last {RESTART} times were late, so the stream starts again from them")
-            for part in (self._tracks, self.state, self._check, self._walls):
-                if part is not None:
-                    part.restart()
-            self._arrivals = ArrivalLog.start(self.protocol, self._arrivals.gap, self._arrivals.known)
+            self.restart()
         self._late, earlier = [], self.ids_at(seconds)
         if len(set(labels)) < len(labels) or not earlier.isdisjoint(labels):
             raise UserError(f"An id is repeated at {self.clock.column} {self.clock.for_json([seconds])[0]}.")

@@ -29,11 +29,17 @@ class Feed:
     """Takes records, each a lone detection or a whole frame, and answers at most once in `every` seconds.
 
     What cannot be used is skipped with a note, which the stream's next forecast carries. Only a fault of the whole
-    stream raises, as FatalStreamError. `fps` and `columns` are as for a file.
+    stream raises, as FatalStreamError. `fps` and `columns` are as for a file. With `answers` false it gives none,
+    and the caller asks the stream.
     """
 
     def __init__(
-        self, stream: Stream, fps: float | None = None, every: float | None = None, columns: str | None = None
+        self,
+        stream: Stream,
+        fps: float | None = None,
+        every: float | None = None,
+        columns: str | None = None,
+        answers: bool = True,
     ) -> None:
         check_fps(fps)
         if every is not None and not (isinstance(every, Real) and every >= 0):
@@ -43,7 +49,7 @@ class Feed:
         self._held: dict[str, Detection] = {}  # lone detections that share a time, on their way to the stream
         self._held_time, self._held_where = math.nan, ""
         self._frame_start, self._frame_ids = -math.inf, set[str]()
-        self._answered, self._unanswered = -math.inf, False
+        self._answers, self._answered, self._unanswered = answers, -math.inf, False
 
     def push(self, given: Any, where: str) -> list[Answer]:
         """Take one record, which notes will call `where`, such as "line 7". Gives the answers that fall due."""
@@ -115,7 +121,7 @@ class Feed:
         if self.stream.now < reached:  # it has started again, perhaps because a stray time set a wrong clock
             self.parser.clock = None
         self._frame_ids.update(one.id for one in held)
-        self._unanswered = True
+        self._unanswered = self._answers
 
     def _answer(self, always: bool = False) -> list[Answer]:
         now = self.stream.now

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic_core import to_json
 
 from pedcast.data.clock import Clock
 from pedcast.data.ground_transform import GroundTransform
@@ -212,7 +212,10 @@ class TrackForecasts:
         Returns:
             A record for each forecast, with the keys that the JSON output has.
         """
-        return list(self._records(paths))
+        return [
+            {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in record.items()}
+            for record in self.array_records(paths)
+        ]
 
     def json_records(self, paths: int | None = None) -> Iterator[bytes]:
         """The records as JSON text, with null for NaN.
@@ -223,7 +226,7 @@ class TrackForecasts:
         Returns:
             One record at a time, in UTF-8.
         """
-        return (to_json(record, inf_nan_mode="null") for record in self._records(paths))
+        return (orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY) for record in self.array_records(paths))
 
     def write(self, path: str | Path, paths: int | None = None) -> None:
         """Write the forecasts to a file, whole or not at all.
@@ -234,8 +237,8 @@ class TrackForecasts:
         """
         write_file([self], path, paths)
 
-    def _records(self, paths: int | None) -> Iterator[dict[str, Any]]:
-        # One at a time: each is 300 lists, and many alive together keep the garbage collector busier than the model.
+    def array_records(self, paths: int | None = None) -> Iterator[dict[str, Any]]:
+        """The `records` with so many `paths`, but with NumPy arrays, which are far quicker to write than lists."""
         best, regions, likely, chance, scenes = self._in_file_units(paths)
         times = {
             at: self.clock.for_json(at + self.protocol.step * np.arange(self.protocol.horizon + 1))
@@ -244,12 +247,13 @@ class TrackForecasts:
         figures = {"best": best, "paths": likely, "probabilities": chance}
         figures |= {f"region_{percent}": region for percent, region in zip(PERCENTS, regions, strict=True)}
         figures |= {"scenes": scenes, "in_view": self._in_view()}
+        figures = {name: np.ascontiguousarray(values) for name, values in figures.items()}
         about = [
             {"unseen": unseen, "kind": kind} for unseen, kind in zip(self.unseen.tolist(), self.kinds, strict=True)
         ]
         for row, (label, at) in enumerate(zip(self.ids.tolist(), self.seconds, strict=True)):
             record = {"id": label, "at": times[at][0], f"{self.clock.column}s": times[at][1:]}
-            yield record | {name: values[row].tolist() for name, values in figures.items()} | about[row]
+            yield record | {name: values[row] for name, values in figures.items()} | about[row]
 
     def _in_view(self) -> np.ndarray:
         return self.forecast.in_view.astype(float).round(DECIMALS)

@@ -29,7 +29,19 @@ from pedcast.models.folder import CODE, PORTABLE, protocol_of, read_config
 from pedcast.registry.carried_source import CARRIED, CarriedModel
 from pedcast.utils.files import write_text
 
-NEEDS = ("filelock", "mlflow", "numpy", "pandas", "pandera", "pyarrow", "safetensors", "scipy", "shapely", "torch")
+NEEDS = (
+    "filelock",
+    "mlflow",
+    "numpy",
+    "orjson",
+    "pandas",
+    "pandera",
+    "pyarrow",
+    "safetensors",
+    "scipy",
+    "shapely",
+    "torch",
+)
 DEFAULTS: dict[str, Any] = {
     "at": "",
     "site_memory": True,

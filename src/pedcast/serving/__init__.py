@@ -1,0 +1,1 @@
+"""The HTTP server. One light process speaks HTTP, and worker processes forecast, keep the sites and talk to MLflow."""

@@ -1,0 +1,143 @@
+"""One named site: its stream, and keeping what it has learnt on the disk."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from pedcast.data.ground_transform import ground_transform
+from pedcast.errors import UserError, option
+from pedcast.inference.site import Site
+from pedcast.inference.stream import Stream
+from pedcast.inference.stream_checks import FatalStreamError
+from pedcast.inference.stream_feed import Feed
+from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls
+from pedcast.serving.limits import MAX_FRAMES, MAX_IN_VIEW, Refusal
+from pedcast.serving.schemas import FramesRequest, Settings, parse
+from pedcast.serving.site_files import SiteFiles
+from pedcast.serving.status import SiteStatus
+from pedcast.utils.files import write_text
+
+log = logging.getLogger(__name__)
+_writer = ThreadPoolExecutor(1)  # so that no frame waits for the disk
+
+
+class LiveSite:
+    """A site as its files hold it, with `settings` in place of the stored ones if they are given.
+
+    A file that cannot be used raises a Refusal that names it, so nothing is ever written over it.
+    """
+
+    def __init__(self, name: str, files: SiteFiles, model: LoadedModel, settings: Settings | None = None) -> None:
+        self.name, self.files, self.model = name, files, model
+        try:
+            learnt = Site.load(files.learnt) if files.learnt.exists() else None
+            model.forecaster.check_site(learnt)
+            if settings is None:
+                self._start(_stored_settings(files.settings), learnt)
+        except (UserError, OSError) as error:
+            cure = f"Its files in {files.learnt.parent} are left as they are. DELETE /sites/{name} starts afresh."
+            raise Refusal(f"The site {name} cannot be loaded: {error} {cure}", 409) from None
+        if settings is not None:
+            self._start(settings, learnt)
+            write_text(files.settings, settings.model_dump_json(indent=2, exclude_defaults=True) + "\n")
+        self.people, self.changed_at = 0, float("inf")  # when the oldest frame that is not saved came
+        self.fault: str | None = None
+        self._saving: Future | None = None
+        self._unsaved: str | None = None  # why the last save failed
+
+    def _start(self, settings: Settings, learnt: Site | None) -> None:
+        self.stream = Stream(
+            self.model.forecaster,
+            site=settings.site_memory and (learnt or True),
+            calibrate=settings.calibrate,
+            transform=ground_transform(settings.unit, settings.scale, settings.homography),
+            kinds=settings.kinds,
+            targets=settings.targets,
+            max_gap=settings.max_gap,
+            walls=inline_walls(settings.walls),
+        )
+        self.settings, self.feed = settings, Feed(self.stream, settings.fps, None, settings.columns, answers=False)
+
+    def use_model(self, model: LoadedModel) -> None:
+        self.model = model
+        self.stream.use_model(model.forecaster)
+
+    def answer(self, request: FramesRequest) -> bytes:
+        """Take the frames, and forecast from the newest."""
+        # Whatever can be refused beforehand is, so that the same frames can be sent again.
+        if len(request.frames) > MAX_FRAMES:
+            cure = 'Send fewer, or gather the detections of one time in {"time": …, "detections": […]}.'
+            raise Refusal(f"{option('frames')} has more than {MAX_FRAMES:,} entries, which is the limit. {cure}", 413)
+        if request.paths is not None and not 0 <= request.paths <= (most := self.stream.protocol.paths):
+            raise UserError(f"{option('paths')} must be from 0 to {most}, not {request.paths}.")
+        self._add(request.frames)
+        if not request.forecast:
+            return answer_json(self.model, None, self.stream.take_notes(), request)
+        forecasts = self.stream.forecast()
+        self.people = len(forecasts)
+        return answer_json(self.model, forecasts, forecasts.notes, request)
+
+    def _add(self, frames: list[Any]) -> None:
+        try:
+            for number, frame in enumerate(frames, 1):
+                self.feed.push(frame, f"entry {number}")
+            self.feed.flush()
+        except FatalStreamError as error:
+            self.fault = f"{error} PUT /sites/{self.name} gives the site's settings, and starts its stream again."
+            raise UserError(self.fault) from None
+        if (tracked := self.stream.tracked) > MAX_IN_VIEW:
+            self.stream.restart()
+            check_crowd(tracked)
+        if frames:
+            self.fault, self.changed_at = None, min(self.changed_at, time.monotonic())
+
+    def status(self) -> SiteStatus:
+        return SiteStatus(self.name, self.people, self.fault or self._unsaved)
+
+    def save(self) -> None:
+        """Begin to write what has been learnt. After a fault it is not, since that may be a wrong unit."""
+        if self._saving and not self._saving.done():
+            return
+        if self.changed_at < float("inf") and not self.fault:
+            self._saving = _writer.submit(self._write, self._snapshot())
+        self.changed_at = float("inf")
+
+    def wait(self) -> None:
+        """Wait for a save that is under way."""
+        if self._saving:
+            self._saving.result()
+
+    def close(self) -> None:
+        self.wait()
+        self.save()
+        self.wait()
+
+    def _snapshot(self) -> Callable[[], None]:
+        """A function that writes the site as it is now."""
+        # Without a memory of its own, the site must not write over one that it had before.
+        learnt = self.stream.site if self.settings.site_memory else None
+
+        def write() -> None:
+            if learnt:
+                learnt.save(self.files.learnt)
+
+        return write
+
+    def _write(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+            self._unsaved = None
+        except (OSError, UserError) as error:
+            self._unsaved = f"The site {self.name} could not be saved, and its files are as they were: {error}"
+            self.changed_at = min(self.changed_at, time.monotonic())
+            log.warning(self._unsaved)
+
+
+def _stored_settings(path: Path) -> Settings:
+    try:
+        return parse(Settings, path.read_bytes()) if path.exists() else Settings()
+    except UserError as error:
+        raise UserError(f"{path} is damaged. {error}") from None
