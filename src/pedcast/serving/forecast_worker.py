@@ -79,7 +79,7 @@ class ForecastWorker:
     def describe(self, name: str) -> Reply:
         site = self._site(name)
         status, memory = site.status(), site.stream.state.memory
-        about = {"model": site.model.version, "settings": site.settings.model_dump(exclude_defaults=True)}
+        about: dict = {"model": site.model.version, "settings": site.settings.model_dump(exclude_defaults=True)}
         about |= {"remembered": len(memory or ()), "people": status.people, "fault": status.fault}
         return Reply(orjson.dumps(about | {"figures": status.figures, "alarms": status.alarms}), site=status)
 

@@ -9,8 +9,8 @@ from pedcast.data.limits import MAX_GAP
 from pedcast.errors import UserError, option
 
 Geometry = str | dict[str, Any] | None
-WALK = {"id": ["a"] * 4, "time": [0.0, 0.4, 0.8, 1.2], "x": [0.0, 0.5, 1.0, 1.5], "y": [0.0] * 4}
-FRAME = {"time": 0.0, "detections": [{"id": "a", "x": 0.0, "y": 0.0}, {"id": "b", "x": 4.0, "y": 1.0}]}
+WALK: Any = {"id": ["a"] * 4, "time": [0.0, 0.4, 0.8, 1.2], "x": [0.0, 0.5, 1.0, 1.5], "y": [0.0] * 4}
+FRAME: Any = {"time": 0.0, "detections": [{"id": "a", "x": 0.0, "y": 0.0}, {"id": "b", "x": 4.0, "y": 1.0}]}
 
 
 class Body(BaseModel):
