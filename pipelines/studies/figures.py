@@ -11,7 +11,7 @@ from pedcast.inference.forecaster import Forecaster
 from pedcast.scenes.windows import Windows
 from pedcast.viz.example_forecasts import snapshot_of
 from pedcast.viz.scene import draw_snapshot, frame_in_metres, legend_handles
-from pedcast.viz.style import INK, colour, save_figure, tidy
+from pedcast.viz.style import INK, colour, save_figure, style_axes
 from pipelines.studies.claims import BEST_SETTINGS
 from pipelines.studies.results import PAPER_METRICS, Result, Studies
 
@@ -33,7 +33,7 @@ def draw_factors(studies: Studies, noise: Sequence[float], path: Path) -> None:
                 range(len(labels)), labels, rotation=40 * (study == "kan"), ha="right" if study == "kan" else "center"
             )
             axes.set(title=study if metric == PAPER_METRICS[0] else "", xlim=(-0.6, len(labels) - 0.4))
-            tidy(axes)
+            style_axes(axes)
     figure.suptitle("One factor at a time. Orange is the paper's choice; bars are one seed's standard deviation.")
     save_figure(figure, path, dpi=100)
 
@@ -51,7 +51,7 @@ def draw_boxes(variants: Mapping[str, Result], path: Path) -> None:
             axes.boxplot(values, positions=at, widths=0.16, patch_artist=True, manage_ticks=False, **style)
         axes.set(xticks=range(len(splits)), xticklabels=splits, ylabel=name)
         axes.legend(frameon=False)
-        tidy(axes)
+        style_axes(axes)
     figure.suptitle("OVD and K-TCN, on and off, over the seeds. Whiskers reach the lowest and the highest.")
     save_figure(figure, path, dpi=100)
 

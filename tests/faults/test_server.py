@@ -64,7 +64,7 @@ def test_two_machines_that_promote_at_once_lose_no_record(registry, team, tmp_pa
     (other := tmp_path / "other").mkdir()
 
     def stalled(machine, version, *at):
-        command, constants = f"models promote plaza-all {version} --force", {"registry.history.CLAIM_WAIT": 0}
+        command, constants = f"models promote plaza-all {version} --force", {"registry.promotion_history.CLAIM_WAIT": 0}
         return Fork(machine, command, at=at, by=signal.SIGSTOP, constants=constants).until_stopped()
 
     def finish(fork):

@@ -7,7 +7,7 @@ from helpers import batch_of, job, split, untrained, walkers
 from torch.nn import functional as F
 
 from pedcast import UserError
-from pedcast.models.gaussian import moves_of, nll
+from pedcast.models.layers.gaussian import moves_of, nll
 from pedcast.scenes.batch import join
 from pedcast.training.dataset import TrainingSet
 from pedcast.training.steps import Steps

@@ -5,7 +5,7 @@ from helpers import batch_of, untrained, walkers
 from scipy.sparse.csgraph import laplacian as scipy_laplacian
 from scipy.stats import multivariate_normal
 
-from pedcast.models.gaussian import nll
+from pedcast.models.layers.gaussian import nll
 from pedcast.models.ov_sktgcnn import pool
 from pedcast.models.social_stgcnn import laplacian
 from pedcast.scenes.ovd import OVDConfig, ovd_edges

@@ -5,8 +5,8 @@ import pytest
 import torch
 from scipy.interpolate import BSpline
 
-from pedcast.models.kan import LAYERS, Bells, Gaussians, Splines, Wavelets
-from pedcast.models.layers import PReLU, TimeConv
+from pedcast.models.layers.fast_layers import PReLU, TimeConv
+from pedcast.models.layers.kan import LAYERS, Bells, Gaussians, Splines, Wavelets
 
 
 def values(basis, *xs):

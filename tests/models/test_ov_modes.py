@@ -14,7 +14,7 @@ from pedcast import Forecaster, UserError, read_tracks, site_memory
 from pedcast.evaluation.latency import busy_plaza
 from pedcast.evaluation.metrics import collides
 from pedcast.models.folder import SHIPPED
-from pedcast.models.separation import Separation
+from pedcast.models.layers.separation import Separation
 from pedcast.pipeline.params import load_params
 from pedcast.protocol import Protocol
 

@@ -8,10 +8,10 @@ import torch
 from helpers import untrained, walkers
 
 from pedcast import read_walls
-from pedcast.models.leaving import STAY_BIAS, carried_on, chance_in_view, leaving_loss
-from pedcast.models.own_frame import Frame
-from pedcast.models.traffic import with_traffic
-from pedcast.models.wall_features import wall_features
+from pedcast.models.layers.leaving import STAY_BIAS, carried_on, chance_in_view, leaving_loss
+from pedcast.models.layers.own_frame import Frame
+from pedcast.models.layers.traffic import with_traffic
+from pedcast.models.layers.wall_features import wall_features
 from pedcast.scenes.batch import observe
 from pedcast.scenes.wall_rays import wall_rays
 

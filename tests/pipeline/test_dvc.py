@@ -93,7 +93,7 @@ def test_repro_gives_a_leaderboard_runs_versions_and_a_champion(clone):
 
 def test_editing_the_cli_comments_line_ends_or_another_model_reruns_nothing(clone):
     edit(clone / "src/pedcast/cli/app.py", "Forecast where", "Foresee where")
-    edit(clone / "src/pedcast/models/kan.py", "DEGREE = 3", "DEGREE = 3  # cubic")
+    edit(clone / "src/pedcast/models/layers/kan.py", "DEGREE = 3", "DEGREE = 3  # cubic")
     edit(clone / "src/pedcast/data/download/archives.py", "64 << 20", "32 << 20")
     for module in (clone / "src/pedcast").rglob("*.py"):
         module.write_bytes(module.read_bytes().replace(b"\n", b"\r\n") + b"# A comment.\r\n")

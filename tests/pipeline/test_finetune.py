@@ -39,7 +39,7 @@ def test_a_long_recording_is_cut_in_stretches_and_thinned(workdir, monkeypatch):
     tracks, validations = crowd(seconds=70, people=4), []
     for stretch, most in ((100_000, 150_000), (200, 150_000), (200, len(tracks) // 2 + 50)):
         monkeypatch.setattr("pedcast.inference.forecast_time.STRETCH", stretch)
-        monkeypatch.setattr("pedcast.pipeline.finetune.MOST_WINDOWS", most)
+        monkeypatch.setattr("pedcast.pipeline.finetune.MAX_WINDOWS", most)
         validations.append(finetune(tracks, "hall", steps=1, walls=shapely.box(-5, -5, 25, 20)).start["ov-modes+site"])
     whole, in_stretches, thinned = validations
     assert in_stretches == pytest.approx(whole, rel=1e-4)

@@ -76,7 +76,7 @@ def test_a_model_depends_on_its_own_code_and_the_loop_but_not_on_other_models_pl
     check(load_params(Path("params.yaml")))
     modules = set(json.loads(Path("data/code/ethucy/ov-sktgcnn.json").read_text()))
     assert {"pedcast.pipeline.train", "pedcast.pipeline.params"} <= modules  # they pick the recordings
-    assert {"pedcast.models.kan", "pedcast.training.loop", "pedcast.scenes.ovd"} <= modules
+    assert {"pedcast.models.layers.kan", "pedcast.training.loop", "pedcast.scenes.ovd"} <= modules
     assert not [name for name in modules if any(word in name for word in ("ov_modes", "cli", "evaluation", "registry"))]
 
 

@@ -10,7 +10,7 @@ from pedcast.data.resample import Samples
 from pedcast.models.base import Model, Prediction
 from pedcast.models.saved import SavedModel
 from pedcast.registry.gate import ValidationSet, compare
-from pedcast.registry.rules import GateRules
+from pedcast.registry.gate_rules import GateRules
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.scenes.overlap import signatures_of
 from pedcast.scenes.windows import windows_of

@@ -12,11 +12,11 @@ from helpers import crowd, job, split
 
 import pedcast.registry  # noqa: F401  # it sets MLflow's environment
 from pedcast import Forecaster, UserError, predict, read_tracks
+from pedcast.registry.gate_rules import GateRules
 from pedcast.registry.listing import list_models, list_runs, show_model
 from pedcast.registry.live_log import LiveLog
 from pedcast.registry.polling import resolve_version
 from pedcast.registry.promotion import promote, rollback, set_first_champion
-from pedcast.registry.rules import GateRules
 from pedcast.registry.store import open_store
 from pedcast.training import loop
 from pedcast.training.job import run_job

@@ -8,9 +8,9 @@ import pytest
 
 from pedcast import Forecaster
 from pedcast.registry.descriptions import FOOTER, NOTE
+from pedcast.registry.gate_rules import GateRules
 from pedcast.registry.listing import list_models, show_model
 from pedcast.registry.promotion import promote, rollback
-from pedcast.registry.rules import GateRules
 from pedcast.registry.store import open_store
 
 NAME, RULES = "plaza-all", GateRules()

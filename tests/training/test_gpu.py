@@ -47,7 +47,7 @@ def test_a_fit_on_the_gpu_counts_what_the_cpu_does(tmp_path):
 def test_no_step_waits_for_the_gpu(name):
     training = steps_of(name, optimiser="muon" if name == "ov-modes" else "adamw", bfloat16=True)
     training.epoch([])
-    draws, before = training.examples.epoch(), training.total.item()
+    draws, before = training.training_set.epoch(), training.total.item()
     torch.cuda.set_sync_debug_mode("error")
     try:
         for draw in draws:

@@ -25,7 +25,7 @@ from pedcast.inference.predict import forecast_parts
 from pedcast.inference.site_state import SiteOption
 from pedcast.inference.targets import Targets, parse_targets
 from pedcast.inference.track_forecasts import DECIMALS, TrackForecasts, check_forecasts
-from pedcast.scenes.close_passes import boxes, overlapping
+from pedcast.scenes.close_passes import bounding_boxes, overlapping
 
 DISTANCE = 0.5  # metres between two pedestrians' centres
 MIN_PROBABILITY = 0.25
@@ -189,7 +189,7 @@ def _pairs_in_reach(futures: Futures, moment: np.ndarray, reach: np.ndarray) -> 
     """Rows (2, P) of those at one moment whose futures, each widened by its `reach`, overlap during some step."""
     if not len(moment):
         return
-    low, high = boxes(futures.offsets.transpose(2, 0, 1), futures.position[None], reach)
+    low, high = bounding_boxes(futures.offsets.transpose(2, 0, 1), futures.position[None], reach)
     low, high = np.minimum(low[:, :-1], low[:, 1:]), np.maximum(high[:, :-1], high[:, 1:])
     for one, other in overlapping(low.min(1), high.max(1), moment):
         meet = ((low[..., one] < high[..., other]) & (low[..., other] < high[..., one])).all(0).any(0)

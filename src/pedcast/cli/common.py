@@ -27,6 +27,7 @@ PARAMS = Path("params.yaml")
 
 
 def say(message: object) -> None:
+    """Print a message to standard error."""
     print(message, file=sys.stderr)
 
 

@@ -23,6 +23,8 @@ WallsFile = Annotated[Path | None, Option(help="The walkable area as WKT or GeoJ
 
 @dataclass(frozen=True)
 class Reader:
+    """The reading options that a command was given. Call it to read a file with them."""
+
     fps: Fps = None
     unit: Unit = None
     scale: Scale = None

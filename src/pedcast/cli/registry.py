@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 from pedcast.cli.common import AsJson, TrustCode, say, show
 from pedcast.errors import UserError
-from pedcast.registry.rules import GateRules
+from pedcast.registry.gate_rules import GateRules
 
 app = Typer()
 models = Typer(help="List, promote and export registered models.", no_args_is_help=True, rich_markup_mode=None)

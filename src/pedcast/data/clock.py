@@ -22,6 +22,7 @@ def role_by_size(size: float) -> str:
 
 
 def is_rate(fps: object) -> bool:
+    """True for a usable frame rate: an ordinary number above zero."""
     return isinstance(fps, Real) and not isinstance(fps, bool) and 1e-9 < float(fps) < 1e12
 
 

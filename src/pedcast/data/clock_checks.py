@@ -8,7 +8,7 @@ from pedcast.errors import UserError
 
 
 def check_clock(tracks: Tracks) -> None:
-    """The sign is in the order of the file's lines, so tracks that have no lines pass."""
+    """Refuse a clock that goes back or restarts. That shows in the order of the lines, so tracks with none pass."""
     if tracks.lines is None:
         return
     if len(rows := _steps_back(tracks, tracks.lines)):

@@ -159,6 +159,7 @@ def ground_transform(
 
 
 def pixel_options() -> str:
+    """The two options that convert pixels, as a message names them."""
     return f"{option('scale')} or {option('homography')}"
 
 
@@ -173,6 +174,7 @@ def _points(xy: ArrayLike) -> np.ndarray:
 
 
 def _depth(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    """The homogeneous coordinate of points under a homography. Its sign tells the side of the horizon."""
     return xy @ matrix[2, :2] + matrix[2, 2]
 
 

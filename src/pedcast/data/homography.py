@@ -15,7 +15,7 @@ CURE = "Give three rows of three numbers that take (x, y, 1) in pixels to metres
 def read_homography(given: str | Path | ArrayLike) -> np.ndarray:
     label = f"The homography {given}" if isinstance(given, str | Path) else "The homography"
     try:
-        matrix = np.array(_words(Path(given)) if isinstance(given, str | Path) else given, dtype=float)
+        matrix = np.array(_read_entries(Path(given)) if isinstance(given, str | Path) else given, dtype=float)
     except (OSError, ValueError, TypeError, OverflowError) as error:
         raise UserError(f"{label} cannot be read ({error!s:.200}). {CURE}") from error
     if matrix.size != 9:
@@ -29,7 +29,7 @@ def read_homography(given: str | Path | ArrayLike) -> np.ndarray:
     return matrix
 
 
-def _words(path: Path) -> list[str]:
+def _read_entries(path: Path) -> list[str]:
     with path.open(encoding="utf-8-sig") as file:
         text = file.read(MAX_LINE + 1)
     if len(text) > MAX_LINE:

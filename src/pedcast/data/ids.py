@@ -28,10 +28,12 @@ def parse_ids(column: pd.Series) -> pd.Categorical:
 
 
 def id_order(label: str) -> tuple[int, int, str]:
+    """A sort key: whole numbers first, by value, and then text."""
     return (0, int(label), label) if WHOLE_ID.fullmatch(label) else (1, 0, label)
 
 
 def id_label(value: object) -> str:
+    """An id as text. A whole number that was written as a float, such as 7.0, becomes "7"."""
     text = str(value).strip()
     if FLOAT_ID.fullmatch(text) and (number := Decimal(text)) == int(number):
         return str(int(number))

@@ -162,6 +162,7 @@ def rows_of_kind(table: pd.DataFrame, kind: int) -> pd.DataFrame:
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 row" or "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 PIECE = 3.0  # metres of a segment, at most, that open together as an exit
-MOST_CELLS = 2**18  # in a search grid; a larger site gets larger cells
-MOST_PIECES = 2**15  # cell widths of wall in a search grid, likewise
+MAX_CELLS = 2**18  # in a search grid; a larger site gets larger cells
+MAX_PIECES = 2**15  # cell widths of wall in a search grid, likewise
 
 
 def as_complex(xy: ArrayLike) -> np.ndarray:
@@ -136,7 +136,7 @@ class _Grid:
     def __init__(self, walls: Walls, reach: float) -> None:
         corners = walls.segments.reshape(-1, 2)
         low, span = corners.min(0), np.ptp(corners, axis=0)
-        self.cell = max(reach / 2, span.max() / math.sqrt(MOST_CELLS), walls.length.sum() / MOST_PIECES)
+        self.cell = max(reach / 2, span.max() / math.sqrt(MAX_CELLS), walls.length.sum() / MAX_PIECES)
         rings = math.ceil(reach / self.cell) + 1
         border = rings + 1  # the outermost cells stay empty, and stand for everywhere beyond
         self.origin = complex(*(low - (border + 0.5) * self.cell))

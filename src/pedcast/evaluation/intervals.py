@@ -12,17 +12,17 @@ from torch import Tensor
 
 from pedcast.protocol import Protocol
 
-FEWEST = 5  # with fewer groups than this, each person is a group
+MIN_GROUPS = 5  # with fewer groups than this, each person is a group
 
 
 def groups(measured: Mapping[str, Tensor], protocol: Protocol) -> np.ndarray:
     """A group's number, from 0 up, for each scored row. A group spans the time of one whole window."""
     recording, person, time = (measured[name].numpy() for name in ("recording", "person", "time"))
-    who = _numbered(recording, person)
+    who = _number_pairs(recording, person)
     count = measured["count"].numpy() if "count" in measured else np.ones(len(who))
     middle = (np.bincount(who, (time - time.min()) * count) / np.bincount(who, count))[who]
-    by_time = _numbered(recording, middle // (protocol.window_seconds + protocol.step))
-    return by_time if by_time.max() + 1 >= FEWEST else who
+    by_time = _number_pairs(recording, middle // (protocol.window_seconds + protocol.step))
+    return by_time if by_time.max() + 1 >= MIN_GROUPS else who
 
 
 def margin(values: np.ndarray, group: np.ndarray, count: np.ndarray | None = None) -> float | None:
@@ -38,5 +38,6 @@ def margin(values: np.ndarray, group: np.ndarray, count: np.ndarray | None = Non
     return float(stdtrit(len(sums) - 1, 0.975) * error)
 
 
-def _numbered(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _number_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A number, from 0 up, for each different pair of values."""
     return np.unique(first + 1j * second, return_inverse=True)[1]

@@ -24,7 +24,7 @@ TABLES = (
 
 
 def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
-    """The average is the plain mean of the splits, but counts are summed."""
+    """One part's scores by row and split, with an average: the plain mean of the splits, and the sum of counts."""
     board: Board = {}
     for (_, split), scores in evaluated.items():
         for row, values in scores.get(part, {}).items():
@@ -37,6 +37,7 @@ def leaderboard(evaluated: Evaluated, part: str = "test") -> Board:
 
 
 def page(title: str, board: Board, validation: Board, rule: str, protocol: Protocol) -> str:
+    """The leaderboard's Markdown page."""
     windows = "under the standard window rule" if rule == "standard" else "over all windows"
     sections = [f"# {title}", f"ADE / FDE in metres, {windows}, unless a heading says otherwise."]
     sections.append(f"Protocol: {protocol}.")
@@ -56,13 +57,13 @@ def page(title: str, board: Board, validation: Board, rule: str, protocol: Proto
         ]
         sections += [f"## {heading.format(paths=protocol.paths)}", markdown(rows)] if rows else []
     if board:
-        rows = [{"model": row} | _qualities(splits["average"]) for row, splits in board.items()]
+        rows = [{"model": row} | _other_metrics(splits["average"]) for row, splits in board.items()]
         note = "Averages of the splits."
         sections += ["## Misses, collisions, regions and size", note, markdown(rows)]
     return "\n\n".join(sections) + "\n"
 
 
-def _qualities(scores: Mapping[str, float]) -> dict[str, Any]:
+def _other_metrics(scores: Mapping[str, float]) -> dict[str, Any]:
     row = {"missed": f"{scores['miss_rate']:.1%}"}
     row["collide (truth)"] = f"{scores['collision_rate']:.1%} ({scores['collision_rate_truth']:.1%})"
     row["collide in a scene"] = f"{scores['joint_collision_rate']:.2%}"

@@ -1,4 +1,4 @@
-"""The benchmark's metrics, each first for every person or window, so that any subset can be averaged."""
+"""The benchmark's metrics. Each is computed for every person or window, so that any subset can be averaged."""
 
 import math
 from collections import defaultdict
@@ -30,6 +30,8 @@ Scores = dict[str, float]
 
 @dataclass(frozen=True)
 class Scoring:
+    """How a part of a dataset is scored: its window rule, and the size of its pixels."""
+
     windows: Rule = "standard"
     pixels: tuple[float, ...] = ()  # metres in a pixel of each recording, in the order in which they were joined
 
@@ -79,9 +81,9 @@ def person_metrics(prediction: Prediction, windows: Windows, radii: Mapping[int,
         every_path = torch.cat([prediction.best[:, None], prediction.paths], dim=1)
         values["wall_crossing_rate"] = wall_crossing_share(every_path, windows.batch)
         values["wall_crossing_rate_truth"] = wall_crossing_share(truth[:, None], windows.batch)
-    reach, area = prediction.mahalanobis(truth), math.pi * prediction.determinant().sqrt()
+    distance, area = prediction.mahalanobis(truth), math.pi * prediction.determinant().sqrt()
     for percent, radius in radii.items():
-        for name, by_step in (("coverage", (reach <= radius).float()), ("area", area * radius**2)):
+        for name, by_step in (("coverage", (distance <= radius).float()), ("area", area * radius**2)):
             values |= {f"{name}_{percent}": by_step.mean(1), f"{name}_{percent}_final": by_step[:, -1]}
     return values | {f"error_step_{step + 1:02}": single[:, step] for step in range(single.shape[1])}
 
@@ -104,9 +106,9 @@ def measure(
         scales = corrections(scored) if corrections else no_corrections(1, windows.protocol.horizon)
         radii = {percent: torch.from_numpy(region_radii(model.radii, scales, percent / 100)) for percent in REGIONS}
         prediction = model.predict(chunk.batch).take(rows)
-        reach, path_radii = prediction.mahalanobis(scored.future), region_radii(model.radii, scales, 0.9, True)
-        more = {"coverage_90_first": (reach <= radii[90])[:, 0]}
-        more["coverage_90_path"] = (reach <= torch.from_numpy(path_radii)).all(1)
+        distance, path_radii = prediction.mahalanobis(scored.future), region_radii(model.radii, scales, 0.9, True)
+        more = {"coverage_90_first": (distance <= radii[90])[:, 0]}
+        more["coverage_90_path"] = (distance <= torch.from_numpy(path_radii)).all(1)
         for name, value in (person_metrics(prediction, scored, radii) | more | labels).items():
             parts[name].append(value.double())
     return {name: torch.cat(values) for name, values in parts.items()}
@@ -127,7 +129,7 @@ def average(measured: Mapping[str, Tensor], standard: bool = False) -> Scores:
 
 
 def measure_rows(name: str, model: Model, windows: Windows) -> dict[str, dict[str, Tensor]]:
-    """A model's rows of a table. Site memory is more than the protocol gives, so it gets a row of its own."""
+    """`measure` for each of a model's leaderboard rows: without site memory, and as `+site` with it."""
     rows = {name: measure(model, drop_context(windows, model.needs - {"site_memory"}))}
     return rows | {f"{name}+site": measure(model, windows)} if "site_memory" in model.needs else rows
 
@@ -145,6 +147,7 @@ def both_rules(measured: Mapping[str, Tensor], scoring: Scoring = Scoring()) -> 
 
 
 def score_rows(name: str, model: Model, windows: Windows, scoring: Scoring = Scoring()) -> dict[str, Scores]:
+    """A model's averaged scores on these windows, by the name of each of its leaderboard rows."""
     if not windows.scored.any():
         needed = f"{windows.protocol.window_seconds:g} s on end"
         raise UserError(f"Nobody in the test recordings is in view for {needed}, so there is nothing to score.")

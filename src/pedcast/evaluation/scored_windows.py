@@ -36,6 +36,7 @@ class Stretch:
 def scored_stretches(
     samples: CleanSamples, faults: Faults, targets: tuple[int, ...], protocol: Protocol
 ) -> Iterator[Stretch]:
+    """The recording's windows and their truth, one stretch of time after another."""
     origin, people, seen, source = samples.time.min(), samples.person.max() + 1, samples, None
     if faults != NO_FAULTS:
         faulty, source = add_faults(samples, faults, 0)

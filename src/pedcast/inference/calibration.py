@@ -23,9 +23,10 @@ from pedcast.protocol import Protocol
 from pedcast.scenes.windows import Windows, cut_windows, rows_in_view
 
 TRIAL_EVERY = 1.2  # seconds
-CROWD, RAREST = 32, 8  # each CROWD people in view make trials rarer by one period, up to RAREST, which bounds the work
+# Each CROWD people in view make trials rarer by one period, up to MAX_PERIODS_APART, which bounds the work.
+CROWD, MAX_PERIODS_APART = 32, 8
 WINDOW = 2000  # people's trial forecasts that count, with a weight that falls to zero for the oldest
-MOST_PER_TRIAL = WINDOW // 4  # so that the window holds several trials however large the crowd
+MAX_PER_TRIAL = WINDOW // 4  # so that the window holds several trials however large the crowd
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class _Waiting:
+class _PendingTrials:
     """The forecasts behind the newest rows of `Errors`, whose truth may still come."""
 
     key: np.ndarray  # (R,) step + 1j * person
@@ -59,6 +60,7 @@ class _Waiting:
 
 
 def trial_steps(protocol: Protocol) -> int:
+    """The number of steps between two trial forecasts."""
     return max(round(TRIAL_EVERY / protocol.step), 1)
 
 
@@ -83,7 +85,9 @@ class Calibrator:
         """Begin a new clock. The errors so far go on counting."""
         errors, horizon = self.errors, self.protocol.horizon
         self.errors = Errors.settled(errors.count, errors.group, errors.log_error)
-        self._waiting = _Waiting(np.empty(0, complex), np.empty((0, horizon, 2)), np.empty((0, horizon, 3), np.float32))
+        self._waiting = _PendingTrials(
+            np.empty(0, complex), np.empty((0, horizon, 2)), np.empty((0, horizon, 3), np.float32)
+        )
         self._origin, self._done = np.inf, -1  # the time of step 0, and the last step up to which trials are made
         self._cached: tuple[int, np.ndarray] | None = None
 
@@ -140,11 +144,12 @@ class Calibrator:
     def _trials(self, grid: Grid, after: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         """The steps after one and up to another that get a trial, and how much of the window each takes."""
         steps, people = np.unique(grid.step[rows_in_view(grid)], return_counts=True)
-        every = trial_steps(self.protocol) * np.minimum(-(-people // CROWD), RAREST)
+        every = trial_steps(self.protocol) * np.minimum(-(-people // CROWD), MAX_PERIODS_APART)
         due = (steps > after) & (steps <= last) & (steps % every == 0)
-        return steps[due], np.minimum(people[due], MOST_PER_TRIAL)
+        return steps[due], np.minimum(people[due], MAX_PER_TRIAL)
 
     def _add(self, windows: Windows, prediction: Prediction, steps: np.ndarray, totals: np.ndarray) -> None:
+        """Start waiting for the truth of these trial forecasts."""
         batch, time = windows.batch, windows.time.numpy()
         rows = batch.seen[:, -1].numpy()  # an occluded person's region is widened by a rule of its own
         step = ((time[rows] - self._origin) / self.protocol.step).round()
@@ -152,7 +157,7 @@ class Calibrator:
         group = groups_of(batch, self.protocol.step)[rows]
         errors = Errors(totals[steps.searchsorted(step)], group, unknown, time[rows], np.full(unknown.shape, np.inf))
         best = (batch.position[:, None] + prediction.best).numpy()[rows]
-        waiting = _Waiting(step + 1j * windows.person.numpy()[rows], best, prediction.spread.numpy()[rows])
+        waiting = _PendingTrials(step + 1j * windows.person.numpy()[rows], best, prediction.spread.numpy()[rows])
         self.errors, self._waiting = _joined(self.errors, errors), _joined(self._waiting, waiting)
 
     def _match(self, grid: Grid, expired: float) -> None:
@@ -176,8 +181,8 @@ class Calibrator:
     def _in_window(self, time: float) -> tuple[slice, np.ndarray]:
         """The rows that count at a time, and their weights. Those whose horizon has yet to pass count in full."""
         errors = self.errors
-        ripe, end = errors.made.searchsorted([time - self.protocol.horizon_seconds + TOLERANCE, time])
-        newest = errors.count[ripe - 1] if ripe else 0
+        complete, end = errors.made.searchsorted([time - self.protocol.horizon_seconds + TOLERANCE, time])
+        newest = errors.count[complete - 1] if complete else 0
         rows = slice(errors.count.searchsorted(newest - WINDOW, side="right"), end)
         return rows, np.minimum(1 - (newest - errors.count[rows]) / WINDOW, 1)
 
@@ -197,8 +202,10 @@ class Calibrator:
 
 
 def _joined(first: Any, second: Any) -> Any:
+    """Two dataclasses of arrays, concatenated field by field."""
     return replace(first, **{name: np.concatenate([own, vars(second)[name]]) for name, own in vars(first).items()})
 
 
 def _taken(table: Any, rows: np.ndarray | slice) -> Any:
+    """Some rows of a dataclass of arrays."""
     return replace(table, **{name: column[rows] for name, column in vars(table).items()})

@@ -1,4 +1,4 @@
-"""From a site's latest forecast errors to corrections of the regions' sizes, for each group of people apart."""
+"""Quantiles of a site's latest forecast errors, as corrections to the regions' sizes for each group of people."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from pedcast.models.region_sizes import ANCHORS
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.track_state import has_velocity, is_newcomer, is_standing
 
-FEWEST = 40  # errors at the first step, below which the regions stay as the model has them
+MIN_ERRORS = 40  # errors at the first step, below which the regions stay as the model has them
 PRIOR = 4.0  # errors by which a group's starting size has mostly given way to its own
 CAUTION = 1.5  # few errors understate a quantile, so that of n errors is taken about CAUTION / n higher
 BINS, LOWEST, HIGHEST = 110, -5.0, 6.0  # the histogram of the errors' logarithms
@@ -28,7 +28,7 @@ def corrections(log_error: np.ndarray, group: np.ndarray, weight: np.ndarray, pr
     `log_error` is (R, horizon) with NaN where unknown. `prior` is the model's own (anchors, horizon + 1) in the same
     units. The last column is for the whole path: its largest error, in units of the site's 90% regions.
     """
-    if np.isfinite(log_error[:, 0]).sum() < FEWEST:
+    if np.isfinite(log_error[:, 0]).sum() < MIN_ERRORS:
         return np.zeros((len(GROUPS), *prior.shape), np.float32)
     by_step = _quantiles(log_error, group, weight, prior[:, :-1])
     worst = (log_error - by_step[group, ANCHORS.index(0.9)]).max(1, keepdims=True)

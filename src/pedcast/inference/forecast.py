@@ -27,8 +27,8 @@ from pedcast.inference.futures import (
 from pedcast.inference.occupancy import GRID_PEOPLE, GRID_SAMPLES, occupancy
 from pedcast.models.base import Model, Prediction
 from pedcast.models.postprocessing import finish_paths, points
+from pedcast.models.postprocessing.wall_sliding import slide_along_walls
 from pedcast.models.region_sizes import no_corrections, radii_at_levels, region_radii
-from pedcast.models.wall_sliding import slide_along_walls
 from pedcast.scenes.batch import Batch
 
 PathMaker = Callable[[bool], np.ndarray]  # gives the paths (people, paths, horizon, 2), fitted into scenes or not

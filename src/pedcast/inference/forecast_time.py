@@ -1,4 +1,4 @@
-"""Which moment of a recording is meant, and its window, the same way for a file, a stream and a server."""
+"""Choosing the forecast time in a recording, and cutting the window at that time."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -96,7 +96,7 @@ def busiest_time(samples: Samples, person: int | None, protocol: Protocol) -> fl
 
 
 def _picture_value(grid: Grid, own: Grid | None, protocol: Protocol) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's step, and how much the row would add to a picture of everyone, or of the person in `own`."""
+    """Each row's step, and its score for `busiest_time`: a long history and future, or nearness to `own`."""
     rows = np.arange(len(grid.step))
     before = rows - np.searchsorted(grid.track, grid.track)
     if own is None:

@@ -107,7 +107,7 @@ class Forecaster:
         Returns:
             The forecast, with the people in the same order.
         """
-        positions = _checked(history, self.protocol.observed)
+        positions = _checked_history(history, self.protocol.observed)
         if not isinstance(site, Site | SiteMemory | None):
             raise UserError(f"site must come from pedcast.learn_site or site_memory, not be a {type(site).__name__}.")
         self.check_site(site)
@@ -136,17 +136,15 @@ class Forecaster:
 
     def check_site(self, site: Site | SiteMemory | None) -> None:
         """Refuse a `site` that was learnt with another length of step or horizon."""
-        if site is not None and (site.protocol.step, site.protocol.horizon) != (
-            self.protocol.step,
-            self.protocol.horizon,
-        ):
+        own = self.protocol
+        if site is not None and (site.protocol.step, site.protocol.horizon) != (own.step, own.horizon):
             raise UserError(
                 f"The site was learnt for {site.protocol}, and the model has {self.protocol}. Learn it again with "
                 "this model, or with site_memory(tracks, protocol=forecaster.protocol)."
             )
 
     def calibration_name(self, with_memory: bool) -> str:
-        """Names this model's errors, which also depend on whether it forecasts `with_memory`."""
+        """The name that this model's calibration is stored under, which differs `with_memory` and without."""
         return f"{self.saved.fingerprint or self.name}{'+site' * (with_memory and self.uses_site)}"
 
     def own_calibration(self, site: Site) -> Calibration | None:
@@ -174,7 +172,7 @@ def _checked_kinds(kinds: ArrayLike | None, people: int) -> torch.Tensor | None:
     return torch.from_numpy(np.array([KINDS.index(kind) for kind in given], np.int8))
 
 
-def _checked(history: ArrayLike, observed: int) -> np.ndarray:
+def _checked_history(history: ArrayLike, observed: int) -> np.ndarray:
     shape = f"history must be numbers of shape (people, {observed}, 2), with NaN for steps that were not seen"
     try:
         positions = np.array(history, dtype=np.float64, order="C")

@@ -104,7 +104,7 @@ class SiteState:
             grid = resample(samples.take(new | np.roll(new, -1)), origin, self.protocol.step)
             if revision:
                 learnt = resample(revision.before, origin, self.protocol.step)
-                grid = _unlearnt(grid, learnt, revision.since, np.nextafter(after, np.inf))
+                grid = _only_new_positions(grid, learnt, revision.since, np.nextafter(after, np.inf))
             # A trial forecast may yet look the memory up at a somewhat earlier time.
             self.memory.forget(self.learnt_until - samples_needed(self.protocol, samples.max_gap)).extend(grid, after)
         self.learnt_until = until
@@ -142,7 +142,7 @@ class SiteState:
         return self.forecaster.model.predict_best(self.with_memory(windows))
 
 
-def _unlearnt(grid: Grid, learnt: Grid, since: float, now: float) -> Grid:
+def _only_new_positions(grid: Grid, learnt: Grid, since: float, now: float) -> Grid:
     """The grid with only those positions ready that are new since a time, and none of them earlier than `now`."""
     new, old = (one.person + 1j * one.step for one in (grid, learnt))
     known = np.isin(new, old[np.isfinite(learnt.ready)]) | (grid.ready < since)

@@ -12,7 +12,7 @@ from pedcast.data.io.source import Source
 from pedcast.errors import UserError
 from pedcast.inference.stream_checks import FatalStreamError
 
-MOST_CLASSES = 1000  # a key with more values holds something else, and further ones count as having no class
+MAX_CLASSES = 1000  # a key with more values holds something else, and further ones count as having no class
 
 
 class StreamKinds:
@@ -28,7 +28,7 @@ class StreamKinds:
         """Each class's index in KINDS, and any new notes. None stands for no class."""
         labels = ["" if value is None else id_label(value)[:100] for value in classes]
         notes = []
-        if not self._kinds.keys() >= set(labels) and len(self._kinds) < MOST_CLASSES:
+        if not self._kinds.keys() >= set(labels) and len(self._kinds) < MAX_CLASSES:
             values = list(dict.fromkeys(["", *self._kinds, *labels]))
             cells, rows = pd.Series(values, dtype=object), np.arange(len(values))
             try:

@@ -26,7 +26,7 @@ from pedcast.inference.stream_kinds import StreamKinds
 
 SOURCE = Source("The stream")
 CHECK_SECONDS = (3.0, 15.0, 60.0)  # when the other keys of the detections so far are checked
-MOST_LAYOUTS = 64  # sets of keys that are remembered; finding one takes a millisecond
+MAX_LAYOUTS = 64  # sets of keys that are remembered; finding one takes a millisecond
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class RecordParser:
             raise UserError(f"{written} is more than {MAX_TIME:,.0f} s from zero, which is the limit.")
         shared = {key: record[key] for key in record if whole and meaning(key)[0] in ("recording", "file")}
         found, faults = [], []
-        if len(self._layouts) > MOST_LAYOUTS:
+        if len(self._layouts) > MAX_LAYOUTS:
             self._layouts.clear()
         for item in items:
             try:
@@ -134,8 +134,8 @@ class RecordParser:
         if not isinstance(item, dict) or len(item) > MAX_COLUMNS:
             raise UserError('a detection needs "id", "x" and "y".')
         if (keys := tuple(item)) not in self._layouts:
-            if len(self._layouts) >= 2 * MOST_LAYOUTS:
-                raise UserError(f"the detections have more than {MOST_LAYOUTS} different sets of keys.")
+            if len(self._layouts) >= 2 * MAX_LAYOUTS:
+                raise UserError(f"the detections have more than {MAX_LAYOUTS} different sets of keys.")
             self._layouts[keys] = self._layout(item)
         if isinstance(layout := self._layouts[keys], str):
             raise UserError(layout)

@@ -91,7 +91,7 @@ class LiveTracks:
         return revised, notes
 
     def longer_past(self) -> CleanSamples:
-        """The samples of the last ten seconds or so, which calibration needs now and then."""
+        """The samples of the last `samples_needed` seconds, which calibration needs now and then."""
         return CleanSamples.join([samples for _, samples in self._cleaned])
 
     def _needed(self, samples: CleanSamples) -> CleanSamples:

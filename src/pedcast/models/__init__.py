@@ -46,14 +46,14 @@ def model_class(name: str) -> "type[Model]":
     if name not in MODELS:
         search_project_folder()
     try:
-        kind = getattr(import_module(module), attribute)
+        cls = getattr(import_module(module), attribute)
     except (ImportError, AttributeError, SyntaxError) as error:
         raise UserError(
             f"The model {name} cannot be imported: {error}. Its module must be installed, or in the project's folder."
         ) from error
-    if not (isinstance(kind, type) and issubclass(kind, Model)):
+    if not (isinstance(cls, type) and issubclass(cls, Model)):
         raise UserError(f"{name} must be a subclass of pedcast.Model.")
-    return kind
+    return cls
 
 
 def search_project_folder() -> None:

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from pedcast.data.limits import MAX_PEOPLE
 from pedcast.errors import UserError
-from pedcast.models.occlusion import widen
 from pedcast.models.postprocessing import finish_best, finish_paths, keep_out_of_walls
+from pedcast.models.postprocessing.occlusion import widen
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -20,7 +20,7 @@ from pedcast.scenes.windows import Need, Windows, add_graphs
 from pedcast.utils.settings import Settings
 
 LEVELS = torch.arange(1, 100) / 100  # the probabilities at which regions are calibrated
-FEWEST_PEOPLE, FEWEST_STANDING = 20, 5  # to size the regions, and to set one factor on those who stand
+MIN_CALIBRATION_PEOPLE, MIN_STANDING = 20, 5  # to size the regions, and to set one factor on those who stand
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,12 @@ class Prediction:
         return ((yy * x * x - 2 * xy * x * y + xx * y * y).clamp(min=0) / self.determinant()).sqrt()
 
 
-def enough_to_calibrate(validation: Windows, among: Tensor | bool = True, fewest: int = FEWEST_PEOPLE) -> bool:
-    """True with enough people in a mask. Quantiles from fewer would be worse than the regions' present sizes."""
+def enough_to_calibrate(
+    validation: Windows, among: Tensor | bool = True, at_least: int = MIN_CALIBRATION_PEOPLE
+) -> bool:
+    """True if at least so many scored people are in the mask `among`. Quantiles from fewer are too noisy to use."""
     people = torch.stack([validation.recording, validation.person])[:, validation.scored & among]
-    return people.unique(dim=1).shape[1] >= fewest
+    return people.unique(dim=1).shape[1] >= at_least
 
 
 def distances(paths: Tensor, truth: Tensor) -> Tensor:
@@ -235,7 +237,7 @@ class Model(nn.Module):
             return
         standing = is_standing(validation.batch, self.protocol.step)
         self.standing_scale.fill_(1)
-        reach = torch.cat(
+        distance = torch.cat(
             [
                 self.predict_best(chunk.batch.without("site_memory")).mahalanobis(chunk.future)[chunk.scored]
                 for chunk in validation.chunks(self.at_once)
@@ -243,19 +245,20 @@ class Model(nn.Module):
         )
         recording, still = validation.recording[validation.scored], standing[validation.scored]
         enough_move = enough_to_calibrate(validation, ~standing)
-        if enough_to_calibrate(validation, standing, FEWEST_STANDING):
-            moving = _quantiles(reach[~still], recording[~still]) if enough_move else self.radii
-            own = _quantiles(reach[still], recording[still])
+        if enough_to_calibrate(validation, standing, MIN_STANDING):
+            moving = _quantiles(distance[~still], recording[~still]) if enough_move else self.radii
+            own = _quantiles(distance[still], recording[still])
             self.standing_scale.copy_(radius_at(own, 0.9) / radius_at(moving, 0.9))
         if enough_move:
-            self.radii.copy_(_quantiles(torch.where(still[:, None], reach / self.standing_scale, reach), recording))
+            scaled = torch.where(still[:, None], distance / self.standing_scale, distance)
+            self.radii.copy_(_quantiles(scaled, recording))
 
 
-def _quantiles(reach: Tensor, recording: Tensor) -> Tensor:
+def _quantiles(distance: Tensor, recording: Tensor) -> Tensor:
     """The errors (N, horizon) at each of the LEVELS (99, horizon), with recordings weighed equally."""
     weight = recording_weights(recording, balance=1)
-    reach, order = reach.T.sort()
+    distance, order = distance.T.sort()
     covered = (weight / weight.sum())[order].cumsum(1).contiguous()
-    index = torch.searchsorted(covered, LEVELS.double().repeat(len(reach), 1)).clamp(max=len(weight) - 1)
+    index = torch.searchsorted(covered, LEVELS.double().repeat(len(distance), 1)).clamp(max=len(weight) - 1)
     # A radius of zero, which exact repeats of a standing position can give, would be no region at all.
-    return reach.gather(1, index).T.clamp(min=0.01)
+    return distance.gather(1, index).T.clamp(min=0.01)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import turned
+from pedcast.models.layers.seeded_noise import rotated_copies
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -22,5 +22,5 @@ class ConstantVelocity(Model):
         best = (
             -batch.history[:, -2:-1] * torch.arange(1, self.protocol.horizon + 1, device=batch.history.device)[:, None]
         )
-        paths = turned(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
+        paths = rotated_copies(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
         return Prediction.from_samples(paths, best)

@@ -35,7 +35,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 
 def fingerprint(folder: Path) -> str | None:
-    """Names a trained model by its settings, data and weights. The weights come last, so None means unfinished."""
+    """A hash of a model's config and weights. The weights are written last, so None means that it is unfinished."""
     return short_hash([read_config(folder), digest(folder / WEIGHTS)]) if (folder / WEIGHTS).is_file() else None
 
 

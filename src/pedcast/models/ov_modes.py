@@ -20,12 +20,12 @@ from torch.nn import functional as F
 
 from pedcast.data.kinds import CYCLIST, VEHICLE
 from pedcast.models.base import Model, Prediction
-from pedcast.models.leaving import carried_on, chance_in_view, leaving_loss, without_ends
-from pedcast.models.own_frame import Frame, log_size, nearness_of, own_frame, squash
-from pedcast.models.separation import Separation
-from pedcast.models.traffic import KIND_FEATURES, TRAFFIC_FEATURES, kind_features, traffic_features, with_traffic
-from pedcast.models.vectors import dot, length
-from pedcast.models.wall_features import WALL_FEATURES, wall_features
+from pedcast.models.layers.leaving import carried_on, chance_in_view, leaving_loss, without_ends
+from pedcast.models.layers.own_frame import Frame, log_size, nearness_of, own_frame, squash
+from pedcast.models.layers.separation import Separation
+from pedcast.models.layers.traffic import KIND_FEATURES, TRAFFIC_FEATURES, kind_features, traffic_features, with_traffic
+from pedcast.models.layers.vectors import dot, length
+from pedcast.models.layers.wall_features import WALL_FEATURES, wall_features
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import extend_history

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from pedcast.models.gaussian import CHANNELS
-from pedcast.models.kan import Temporal
+from pedcast.models.layers.gaussian import CHANNELS
+from pedcast.models.layers.kan import Temporal
 from pedcast.models.stgcnn import Backbone, Extrapolator, GaussianModel, GraphBlock, as_features
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch, Edges

@@ -46,10 +46,10 @@ def load_model(path: Path) -> SavedModel:
     folder, weights = (path.parent, path) if path.suffix == ".safetensors" else (path, path / WEIGHTS)
     config = read_config(folder)
     try:
-        kind = stored_class(folder, config)
+        cls = stored_class(folder, config)
         protocol = protocol_of(config)
         with torch.random.fork_rng(devices=[]):  # building draws initial weights, which must not disturb the caller
-            model = kind(kind.Network(**config["network"]), OVDConfig(**config["vision"]), protocol)
+            model = cls(cls.Network(**config["network"]), OVDConfig(**config["vision"]), protocol)
         # Format 1 has one size of region for those who stand and those who move.
         model.load_state_dict({"standing_scale": model.standing_scale} | load_tensors(weights)[0])
     except (KeyError, TypeError, RuntimeError) as error:
@@ -63,7 +63,7 @@ def load_model(path: Path) -> SavedModel:
 
 def untrained_model(name: str, protocol: Protocol) -> SavedModel:
     """One of pedcast's models with its starting values, if it is of any use so."""
-    if not (kind := model_class(name)).works_untrained:
+    if not (cls := model_class(name)).works_untrained:
         raise UserError(f"{name} must be trained first: pedcast train {name} all. Then give its folder.")
-    model = kind(kind.Network(), OVDConfig(), protocol).eval()
+    model = cls(cls.Network(), OVDConfig(), protocol).eval()
     return SavedModel(model, {"model": name, "protocol": asdict(protocol)}, Signatures())

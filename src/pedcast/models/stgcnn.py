@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
-from pedcast.models.kan import LAYERS, Temporal
-from pedcast.models.layers import PReLU, TimeConv
-from pedcast.models.noise import personal_noise
+from pedcast.models.layers.fast_layers import PReLU, TimeConv
+from pedcast.models.layers.gaussian import CHANNELS, draw, moves_of, nll
+from pedcast.models.layers.kan import LAYERS, Temporal
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
@@ -117,7 +117,7 @@ class GaussianModel(Model):
         def walk(u: Tensor, v: Tensor) -> Tensor:
             return torch.stack([axis.cumsum(-1) for axis in draw(gaussian[:, :, None], u, v)], dim=-1)
 
-        u, v = personal_noise(
+        u, v = per_person_noise(
             batch.history, self.network.sampling_seed, self.protocol.paths, 2, self.protocol.horizon
         ).unbind(2)
         best, stepwise = gaussian[:2].permute(1, 2, 0).contiguous().cumsum(1), walk(u, v)

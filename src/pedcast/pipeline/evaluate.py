@@ -5,7 +5,7 @@ from pathlib import Path
 from pedcast.errors import UserError
 from pedcast.evaluation.latency import latency_ms
 from pedcast.evaluation.metrics import Scoring, score_rows
-from pedcast.evaluation.sites import score_site
+from pedcast.evaluation.site_scores import score_site
 from pedcast.inference.forecaster import Forecaster
 from pedcast.models.folder import LATENCY, SCORES, SITE_SCORES, fingerprint
 from pedcast.pipeline.params import Dataset, Params
@@ -29,6 +29,7 @@ def scoring(data: Dataset, split: str) -> dict[str, Scoring]:
 
 
 def evaluate(params: Params, name: str, split: str) -> Path:
+    """Score a trained model on a split, and return the folder that its scores are written to."""
     job = params.job(name, split)
     # Naming an outside class in the parameters allows its code to run.
     forecaster = Forecaster.load(params.layout.model(name, split), trust_code=bool(job.outside_class))

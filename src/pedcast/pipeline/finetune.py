@@ -21,7 +21,7 @@ from pedcast.evaluation.metrics import Scores, Scoring, score_rows
 from pedcast.inference.forecast_time import steps_between, stretches, with_futures
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.targets import Targets, parse_targets
-from pedcast.models.base import FEWEST_PEOPLE, Model, enough_to_calibrate
+from pedcast.models.base import MIN_CALIBRATION_PEOPLE, Model, enough_to_calibrate
 from pedcast.models.folder import SCORES, fingerprint
 from pedcast.pipeline.finetune_job import finetune_job
 from pedcast.pipeline.params import NAME, names_the_benchmark
@@ -38,7 +38,7 @@ from pedcast.training.loop import pick_device
 from pedcast.utils.files import short_hash, write_json
 from pedcast.utils.project import checkpoints, root
 
-MOST_WINDOWS = 150_000  # people's windows that are kept. Beyond that they are taken further apart, to bound the memory.
+MAX_WINDOWS = 150_000  # people's windows that are kept. Beyond that they are taken further apart, to bound the memory.
 log = logging.getLogger(__name__)
 
 
@@ -122,7 +122,7 @@ def finetune(
         raise UserError(f"{name} has no trained weights to fine-tune. Start from a trained model.")
     recordings = [clean_tracks(attach_walls(one, walls), max_gap, drop_strays=True)[0] for one in as_recordings(tracks)]
     kinds = parse_targets(targets)
-    every = math.ceil(sum(_seconds_tracked(one) for one in recordings) / model.protocol.step / MOST_WINDOWS) or 1
+    every = math.ceil(sum(_seconds_tracked(one) for one in recordings) / model.protocol.step / MAX_WINDOWS) or 1
     split = split_in_time([Recording(_windows(one, model, kinds, every), one, one.last_fifth()) for one in recordings])
     if not len(split.validation):
         needed = f"{model.protocol.window_seconds:g} s on end"
@@ -130,7 +130,9 @@ def finetune(
     if seen := parent.trained_on.count_in(split.validation_samples):
         log.warning(f"The starting model trained on {seen:,} of the validation samples, so the scores are optimistic.")
     if not enough_to_calibrate(split.validation):
-        log.warning(f"Under {FEWEST_PEOPLE} people are in the validation part: the regions are not calibrated again.")
+        log.warning(
+            f"Under {MIN_CALIBRATION_PEOPLE} people are in the validation part: the regions are not calibrated again."
+        )
     job = finetune_job(parent, dataset, "all", split, seed, steps)
     label = short_hash([repr(job), data_hash(split.train), data_hash(split.validation)])[:8]
     folder = root() / "models" / dataset / f"{name}-{label}"

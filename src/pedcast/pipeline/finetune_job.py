@@ -24,6 +24,7 @@ def finetune_job(parent: SavedModel, dataset: str, split: str, data: Split, seed
 
 
 def _schedule(original: Training, split: Split, by_people: bool, steps: int | None) -> Training:
+    """The starting model's training settings, for `steps` steps, or by default for PASSES over the data."""
     examples = len(split.train) if by_people else len(split.train.batch.sizes())
     steps = steps or min(max(PASSES * examples // original.batch_size // ROUNDS, 5) * ROUNDS, MAX_STEPS)
     rounds = next(count for count in range(ROUNDS, 0, -1) if steps % count == 0)

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from pedcast.registry.history import champion_of, promotion_of
-from pedcast.registry.rules import GateRules
+from pedcast.registry.gate_rules import GateRules
+from pedcast.registry.promotion_history import champion_of, promotion_of
 from pedcast.registry.store import Store
 from pedcast.registry.versions import registered_model
 from pedcast.utils.files import write_json, write_text

@@ -12,7 +12,7 @@ COMPANIONS = re.compile(r"seqinfo\.ini|labels\.txt|readme.*|.*\.(md|pgm|png|jpe?
 
 
 def own_folder(layout: Layout) -> Path:
-    """Git ignores the user's files, so they are in the real project, and not in the copy that an experiment runs in."""
+    """The dataset's folder in data/own. Git ignores it, so it is in the project and not in an experiment's copy."""
     return root() / layout.folder("own")
 
 

@@ -14,7 +14,7 @@ from pedcast.errors import UserError
 from pedcast.models import MODELS, model_class
 from pedcast.pipeline.own_files import matching_files, recording_name
 from pedcast.protocol import Protocol
-from pedcast.registry.rules import MIN_PEOPLE, GateRules
+from pedcast.registry.gate_rules import MIN_PEOPLE, GateRules
 from pedcast.utils.project import Layout, root
 from pedcast.utils.settings import DEVICES, Settings
 
@@ -144,6 +144,7 @@ class Dataset(Settings):
         return f"{name}.walls{Path(self.recordings[name].walls or '').suffix}"
 
     def trained_on(self, split: str) -> list[str]:
+        """The recordings that a split trains and validates on."""
         return sorted(set(self.recordings) - set(self.splits[split]))
 
 
@@ -183,16 +184,17 @@ class Params(Settings):
     results: Name | None = None
 
     def __post_init__(self) -> None:
-        _among(self.dataset, self.datasets, "datasets")
+        _require_key(self.dataset, self.datasets, "datasets")
         for model in self.run.models:
-            _among(model, self.models, "models")
+            _require_key(model, self.models, "models")
         for split in self.run.splits:
-            _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
+            _require_key(split, self.data.splits, f"datasets.{self.dataset}.splits")
         if names_the_benchmark(self.dataset) and self.simulated:
             raise ValueError("a simulated crowd may not carry ETH/UCY's name")
 
     @property
     def data(self) -> Dataset:
+        """The dataset in use."""
         return self.datasets[self.dataset]
 
     @property
@@ -215,11 +217,12 @@ class Params(Settings):
         return checked(OVDConfig, self.vision, "vision")
 
     def job(self, model: str, split: str) -> "Job":
+        """The checked training job for a model and a split."""
         from pedcast.training.job import Job
         from pedcast.training.settings import Training
 
-        _among(model, self.models, "models")
-        _among(split, self.data.splits, f"datasets.{self.dataset}.splits")
+        _require_key(model, self.models, "models")
+        _require_key(split, self.data.splits, f"datasets.{self.dataset}.splits")
         block = self.models[model]
         if block.outside_class and model in MODELS:
             raise UserError(f"{model} is one of pedcast's own models. Give {block.outside_class} another name.")
@@ -239,6 +242,7 @@ class Params(Settings):
 
 
 def names_the_benchmark(dataset: str) -> bool:
+    """True if a dataset's name would be taken for ETH/UCY's."""
     return "ethucy" in "".join(filter(str.isalpha, dataset.lower()))
 
 
@@ -252,7 +256,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path) -> Params:
-    params = checked(Params, _extended(path), "")
+    params = checked(Params, _read_with_extends(path), "")
     if not any(recording.pattern for recording in params.data.recordings.values()):
         return params
     return replace(params, datasets=params.datasets | {params.dataset: _expand_patterns(params.data, params.layout)})
@@ -279,7 +283,7 @@ def _expand_patterns(data: Dataset, layout: Layout) -> Dataset:
         raise UserError(f"With the files that the patterns match, {error}.") from None
 
 
-def _extended(path: Path, *by: Path) -> Any:
+def _read_with_extends(path: Path, *by: Path) -> Any:
     """A file's contents. `extends` names a file, from this one's folder, that fills in its first two levels of keys."""
     if path.resolve() in by:
         raise UserError(f"{path} extends itself. Take extends out of one of the files.")
@@ -287,7 +291,7 @@ def _extended(path: Path, *by: Path) -> Any:
     if not (isinstance(written, dict) and "extends" in written):
         return written
     base = path.parent / checked(str, written.pop("extends"), "extends")
-    merged = checked(dict[str, Any], _extended(base, *by, path.resolve()), str(base))
+    merged = checked(dict[str, Any], _read_with_extends(base, *by, path.resolve()), str(base))
     for key, value in written.items():
         merged[key] = merged[key] | value if isinstance(merged.get(key), dict) and isinstance(value, dict) else value
     return merged
@@ -296,7 +300,7 @@ def _extended(path: Path, *by: Path) -> Any:
 def project_gate_rules(metric: str | None = None) -> GateRules:
     """The gate's rules in the project's params.yaml, or outside a project the defaults. `metric` overrides theirs."""
     path = root() / "params.yaml"
-    written = _extended(path) if path.is_file() else None
+    written = _read_with_extends(path) if path.is_file() else None
     # Only these two blocks are checked, since the file may be another program's.
     written = written if isinstance(written, dict) else {}
     promotion = checked(Promotion, written.get("promotion", {}), "promotion")
@@ -325,6 +329,6 @@ def checked(kind: type[T], value: Any, where: str) -> T:
         raise UserError("\n".join(faults)) from None
 
 
-def _among(name: str, known: dict[str, Any], where: str) -> None:
+def _require_key(name: str, known: dict[str, Any], where: str) -> None:
     if name not in known:
         raise UserError(f"{name!r} is not among {where}, which has {', '.join(known)}.")

@@ -11,7 +11,7 @@ from pedcast.models.folder import fingerprint, scores_are_current
 from pedcast.pipeline.gate_report import write_gate_report
 from pedcast.pipeline.params import Params
 from pedcast.pipeline.report import read_scores
-from pedcast.registry.history import champion_of
+from pedcast.registry.promotion_history import champion_of
 from pedcast.registry.runs import dvc_experiment, log_average, log_folder
 from pedcast.registry.store import Store, open_store
 from pedcast.registry.versions import register_version, registered_model
@@ -20,7 +20,7 @@ Pair = tuple[str, str]  # a model and a split
 
 
 def register(params: Params) -> str:
-    """Returns a sentence on what was done. Under `dvc exp run`, it logs the runs and registers nothing."""
+    """Log and register the trained models, and say what was done. Under `dvc exp run` it registers nothing."""
     layout = params.layout
     pairs = [(model, split) for model in params.run.models for split in params.run.splits]
     trained = [pair for pair in pairs if fingerprint(layout.model(*pair))]

@@ -23,7 +23,7 @@ def read_scores(layout: Layout, models: Sequence[str], splits: Sequence[str]) ->
 
 def _site_sections(params: Params) -> str:
     """The tables of each validate and test site, from the first split's models; nothing for a dataset without sites."""
-    from pedcast.evaluation.sites import site_tables
+    from pedcast.evaluation.site_scores import site_tables
 
     if not (held_out := params.data.held_out_sites()):
         return ""

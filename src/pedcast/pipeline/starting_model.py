@@ -23,12 +23,12 @@ def starting_model(params: Params, model: str, split: str) -> SavedModel | None:
         return None
     for reference in [*_champion(job), "ov-modes"] if start == "champion" else [start]:
         saved = _load(reference, job)
-        if not (misfit := _misfit(params, job, saved)):
+        if not (reason := _why_unsuitable(params, job, saved)):
             log.info(f"Fine-tuning {reference}, with its own network and training settings.")
             return saved
         if start != "champion":
-            raise UserError(f"models.{model}.start is {start}, but {misfit}. Change it, or take it out.")
-        log.info(f"Not starting from {reference}: {misfit}.")
+            raise UserError(f"models.{model}.start is {start}, but {reason}. Change it, or take it out.")
+        log.info(f"Not starting from {reference}: {reason}.")
     return None
 
 
@@ -44,7 +44,7 @@ def _load(reference: str, job: Job) -> SavedModel:
     return Forecaster.load(reference, trust_code=bool(job.outside_class)).saved
 
 
-def _misfit(params: Params, job: Job, saved: SavedModel) -> str | None:
+def _why_unsuitable(params: Params, job: Job, saved: SavedModel) -> str | None:
     """Why this job cannot start from that model, if it cannot."""
     model, config = saved.model, saved.config
     if (config["model"], config.get("class")) != (job.model, job.outside_class):

@@ -12,8 +12,8 @@ from mlflow.entities import Experiment, Run
 from mlflow.entities.model_registry import ModelVersion
 
 from pedcast.models.folder import protocol_of
-from pedcast.registry.history import CHAMPION, champion_of, events, promotion_of
-from pedcast.registry.metrics import ERRORS, validation_scores
+from pedcast.registry.metric_names import ERRORS, validation_scores
+from pedcast.registry.promotion_history import CHAMPION, champion_of, events, promotion_of
 from pedcast.registry.store import Store
 
 NOTE = "mlflow.note.content"  # the tag that holds an experiment's or a run's description
@@ -38,7 +38,7 @@ Epochs = list[dict[str, float]]  # as in a model's history.json
 
 def describe_experiment(store: Store, experiment: Experiment, dataset: str, sweeps: bool) -> None:
     holds = "Sweeps" if sweeps else "Forecasting models"
-    text = f"{holds} on {_text(dataset)}. {METRICS}"
+    text = f"{holds} on {_escaped(dataset)}. {METRICS}"
     if changed := _updated(experiment.tags.get(NOTE), text):
         store.client.set_experiment_tag(experiment.experiment_id, NOTE, changed)
 
@@ -46,7 +46,7 @@ def describe_experiment(store: Store, experiment: Experiment, dataset: str, swee
 def describe_run(
     store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], epochs: Epochs, kept: int | None
 ) -> None:
-    """`kept` is the epoch whose weights the model has, once it has finished training."""
+    """Write a run's description. `kept` is the epoch whose weights the model has, once it has finished training."""
     text = _model_sentence(config, run.data.tags)
     text += f" The weights of epoch {kept} of {len(epochs)} were kept." if kept else ""
     _set_run_note(store, run, f"{text}\n\n{_scores(config, metrics)}{_loss_remark(epochs) if kept else ''}")
@@ -55,7 +55,7 @@ def describe_run(
 def describe_average(
     store: Store, run: Run, config: Mapping[str, Any], metrics: Mapping[str, float], splits: list[str]
 ) -> None:
-    text = f"The mean test scores of {_text(config['model'])} over the splits {_text(', '.join(splits))}."
+    text = f"The mean test scores of {_escaped(config['model'])} over the splits {_escaped(', '.join(splits))}."
     text += f" This row {SITE}." if config["model"].endswith("+site") else ""
     _set_run_note(store, run, f"{text} The protocol is {protocol_of(dict(config))}.\n\n{_scores(config, metrics)}")
 
@@ -65,7 +65,7 @@ def describe_version(
 ) -> None:
     validation = validation_scores(metrics)
     # The table of versions shows only the first few words.
-    lead = f"{_text(config['model'])}, val_min_ade {validation['val_min_ade']:.3f} m. " if validation else ""
+    lead = f"{_escaped(config['model'])}, val_min_ade {validation['val_min_ade']:.3f} m. " if validation else ""
     text = f"{lead}{_model_sentence(config, {})}\n\n{_scores(config, metrics)}\n\n"
     text += "Its files are kept in its source run: deleting that run and running `mlflow gc` removes them."
     if changed := _updated(version.description, text):
@@ -75,18 +75,18 @@ def describe_version(
 def describe_model(store: Store, name: str) -> None:
     """Say what a registered model is, and why its champion is the champion."""
     model = store.client.get_registered_model(name)
-    holder, history = champion_of(model), events(model)
-    if holder is None:
+    champion, history = champion_of(model), events(model)
+    if champion is None:
         why = "There is no champion yet."
-    elif history and str(history[-1]["version"]) == holder:
-        last, first = history[-1], promotion_of(model, holder)
-        why = f"Version {holder} became the champion on {_event(last)}"
-        why += f" It was chosen on {_event(first)}" if first and first != last else ""
+    elif history and str(history[-1]["version"]) == champion:
+        last, first = history[-1], promotion_of(model, champion)
+        why = f"Version {champion} became the champion on {_event_sentence(last)}"
+        why += f" It was chosen on {_event_sentence(first)}" if first and first != last else ""
     else:
-        why = f"Version {holder} was given the champion alias by hand, without passing the gate."
+        why = f"Version {champion} was given the champion alias by hand, without passing the gate."
     text = (
         f"{why}\n\nEach version is a pedestrian forecasting model, trained on one dataset and split. Load the champion "
-        f"as {_text(f'models:/{name}@{CHAMPION}')}. Change it with `pedcast models promote`, which requires a clear "
+        f"as {_escaped(f'models:/{name}@{CHAMPION}')}. Change it with `pedcast models promote`, which requires a clear "
         "gain on validation data, or with `pedcast models rollback`. `pedcast models show` lists every change."
     )
     if changed := _updated(model.description, text):
@@ -95,14 +95,13 @@ def describe_model(store: Store, name: str) -> None:
 
 def _model_sentence(config: Mapping[str, Any], tags: Mapping[str, str]) -> str:
     how = "fine-tuned" if config["parent"] else "trained"
-    text = (
-        f"{_text(config['model'])} was {how} on the dataset {_text(config['dataset'])}, split {_text(config['split'])}"
-    )
+    model, dataset, split = (_escaped(config[key]) for key in ("model", "dataset", "split"))
+    text = f"{model} was {how} on the dataset {dataset}, split {split}"
     text += f", for {protocol_of(dict(config))}."
     if commit := tags.get("mlflow.source.git.commit"):
-        text += f" The commit was {_text(commit[:8])}."
+        text += f" The commit was {_escaped(commit[:8])}."
     if experiment := tags.get("dvc_experiment"):
-        text += f" It belongs to the DVC experiment {_text(experiment)}."
+        text += f" It belongs to the DVC experiment {_escaped(experiment)}."
     return text
 
 
@@ -137,10 +136,10 @@ def _loss_remark(epochs: Epochs) -> str:
     )
 
 
-def _event(event: Mapping[str, Any]) -> str:
-    note = f" The note was: {_text(str(event['note'])[:500])}" if event.get("note") else ""
-    who = f"{_text(event['time'][:10])}, by {_text(event['user'])} ({_text(event['action'])})"
-    return f"{who}: {_text(event['reason'][:700].rstrip('.'))}.{note}"
+def _event_sentence(event: Mapping[str, Any]) -> str:
+    note = f" The note was: {_escaped(str(event['note'])[:500])}" if event.get("note") else ""
+    who = f"{_escaped(event['time'][:10])}, by {_escaped(event['user'])} ({_escaped(event['action'])})"
+    return f"{who}: {_escaped(event['reason'][:700].rstrip('.'))}.{note}"
 
 
 def _set_run_note(store: Store, run: Run, text: str) -> None:
@@ -155,6 +154,6 @@ def _updated(current: str | None, text: str) -> str | None:
     return new if new != current and len(new) <= MAX_LENGTH else None
 
 
-def _text(value: str) -> str:
+def _escaped(value: str) -> str:
     """A user's words, escaped so that Markdown shows them as they are."""
     return re.sub(r"([\\`*\[\]]|\b_|_\b)", r"\\\1", html.escape(" ".join(value.split()), quote=False))

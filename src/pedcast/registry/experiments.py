@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from pedcast.protocol import Protocol
 from pedcast.registry.descriptions import describe_experiment
-from pedcast.registry.metrics import ERRORS
+from pedcast.registry.metric_names import ERRORS
 from pedcast.registry.store import Store
 
 VIEW_TAG = "mlflow.sharedViewState."  # followed by the key that the UI takes in its address

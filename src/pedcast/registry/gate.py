@@ -13,7 +13,7 @@ from pedcast.data.resample import Samples
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import ERRORS, measure
 from pedcast.models.saved import SavedModel
-from pedcast.registry.rules import GateRules
+from pedcast.registry.gate_rules import GateRules
 from pedcast.scenes.windows import Windows
 from pedcast.utils.markdown import markdown
 
@@ -129,17 +129,19 @@ class _Pair:
         self.people = len(set(zip(labels["recording"].tolist(), labels["person"].tolist(), strict=True)))
 
     def gain(self, metric: str) -> Check:
+        """A check that the candidate's metric is lower by more than its margin."""
         ours, theirs, interval = self._means(metric)
         passed = interval is not None and ours - theirs < -interval
         return Check(self.data, metric, ours, theirs, ours - theirs, interval, "gain", passed)
 
     def no_loss(self, metric: str) -> Check:
+        """A check that the candidate's metric is not higher by more than its margin."""
         ours, theirs, interval = self._means(metric)
         passed = interval is None or ours - theirs <= interval
         return Check(self.data, metric, ours, theirs, ours - theirs, interval, "no loss", passed)
 
     def coverage(self) -> Check:
-        """Regions can be too small or too large, so the loss is in the distance from the target."""
+        """A check that the candidate's coverage is not clearly further from its target, in either direction."""
         ours, theirs, interval = self._means(COVERAGE)
         our_gap, their_gap = abs(ours - COVERAGE_TARGET), abs(theirs - COVERAGE_TARGET)
         passed = interval is None or our_gap <= max(COVERAGE_TOLERANCE, their_gap + interval)

@@ -9,8 +9,8 @@ from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-from pedcast.registry.history import CHAMPION, champion_of, events, unreadable_tags
-from pedcast.registry.metrics import ERRORS, validation_scores
+from pedcast.registry.metric_names import ERRORS, validation_scores
+from pedcast.registry.promotion_history import CHAMPION, champion_of, events, unreadable_tags
 from pedcast.registry.store import Store, is_missing
 from pedcast.registry.versions import VALIDATION_TAG, pedcast_models, registered_model, versions
 

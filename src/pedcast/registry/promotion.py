@@ -17,8 +17,8 @@ from pedcast.models.saved import SavedModel, load_model
 from pedcast.models.trust import trusting_code
 from pedcast.registry.descriptions import describe_model
 from pedcast.registry.gate import ValidationSet, Verdict, compare
-from pedcast.registry.history import Event, champion_of, earlier_champions, promotion_of, set_champion
-from pedcast.registry.rules import GateRules
+from pedcast.registry.gate_rules import GateRules
+from pedcast.registry.promotion_history import Event, champion_of, earlier_champions, promotion_of, set_champion
 from pedcast.registry.store import Store
 from pedcast.registry.version_files import LostFiles, fetch_model, fetch_validation
 from pedcast.registry.versions import FINGERPRINT_TAG, VALIDATION_TAG, find_version, registered_model, versions
@@ -46,7 +46,7 @@ def promote(store: Store, name: str, which: str, rules: GateRules, force: bool =
     else:
         reason = "there was no champion"
     details = {"reason": reason[:MAX_REASON_LENGTH], "note": note, **verdict.summary()}
-    return _change(store, model, str(version.version), "promote", **details)
+    return _change_champion(store, model, str(version.version), "promote", **details)
 
 
 def rollback(store: Store, name: str, rules: GateRules, note: str = "") -> Event:
@@ -58,7 +58,7 @@ def rollback(store: Store, name: str, rules: GateRules, note: str = "") -> Event
             if number in known:
                 _load(store, known[number], rules)
                 reason = "it was the champion before" + "".join(f"; version {lost} is gone" for lost in gone)
-                return _change(store, model, number, "rollback", reason=reason, note=note)
+                return _change_champion(store, model, number, "rollback", reason=reason, note=note)
         except UserError as error:
             if not isinstance(error.__cause__, LostFiles):
                 raise
@@ -88,42 +88,45 @@ def set_first_champion(store: Store, name: str, newest: str, rules: GateRules) -
     best = min(scores, key=scores.__getitem__)
     reason = f"the lowest {rules.metric} of {len(scores)} version{'s' * (len(scores) > 1)}, {scores[best]:.4f}"
     reason += f" on all windows of validation data {data.hash}"
-    return _change(
+    return _change_champion(
         store, model, best, "register", reason=reason, metric=rules.metric, score=scores[best], data=data.hash
     )
 
 
 def _verdict(store: Store, model: RegisteredModel, version: ModelVersion, rules: GateRules) -> Verdict:
-    holder = champion_of(model)
-    if str(version.version) == holder:
-        raise UserError(f"Version {holder} is already the champion of {model.name}.")
+    """The gate's verdict on a version. Whatever prevents a comparison becomes an objection."""
+    champion_number = champion_of(model)
+    if str(version.version) == champion_number:
+        raise UserError(f"Version {champion_number} is already the champion of {model.name}.")
     candidate = _load(store, version, rules)
-    if holder is None:
+    if champion_number is None:
         return Verdict(notes=["There is no champion to beat."])
     known = versions(store, model.name)
     try:
-        champion = _load(store, known[holder], rules)
+        champion = _load(store, known[champion_number], rules)
         ours, theirs = candidate.model.protocol, champion.model.protocol
         if ours != theirs:
             raise UserError(f"Two protocols cannot be compared: it has {ours}, and the champion {theirs}.")
-        new, old = _validation_set(store, version), _promoted_on(store, model, known, holder)
+        new, old = _validation_set(store, version), _promoted_on(store, model, known, champion_number)
         return compare(candidate, champion, new, old, rules)
     except (UserError, MlflowException, OSError) as objection:
         return Verdict(objections=[str(objection)])
 
 
-def _promoted_on(store: Store, model: RegisteredModel, known: dict[str, ModelVersion], holder: str) -> ValidationSet:
+def _promoted_on(
+    store: Store, model: RegisteredModel, known: dict[str, ModelVersion], champion_number: str
+) -> ValidationSet:
     """The data that the champion was promoted on. That is its own, unless it was chosen on a newer version's."""
-    wanted = (promotion_of(model, holder) or {}).get("data")
-    if wanted and known[holder].tags.get(VALIDATION_TAG) != wanted:
+    wanted = (promotion_of(model, champion_number) or {}).get("data")
+    if wanted and known[champion_number].tags.get(VALIDATION_TAG) != wanted:
         for version in known.values():
             if version.tags.get(VALIDATION_TAG) == wanted:
                 with suppress(UserError):
                     return _validation_set(store, version)
-    return _validation_set(store, known[holder])
+    return _validation_set(store, known[champion_number])
 
 
-def _change(store: Store, model: RegisteredModel, version: str, action: str, **details: object) -> Event:
+def _change_champion(store: Store, model: RegisteredModel, version: str, action: str, **details: object) -> Event:
     event = set_champion(store, model.name, version, champion_of(model), action, **details)
     describe_model(store, model.name)
     return event
@@ -131,7 +134,7 @@ def _change(store: Store, model: RegisteredModel, version: str, action: str, **d
 
 @contextmanager
 def _reading(version: ModelVersion, failure: str) -> Iterator[Path]:
-    """A scratch folder. A full disk or a lost server says nothing of the version, so those errors pass through."""
+    """A scratch folder for a version's files. A UserError in the block is reworded to name the version."""
     try:
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(scratch)

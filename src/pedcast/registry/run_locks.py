@@ -1,4 +1,4 @@
-"""Telling a run whose process has died from one that is still at work.
+"""Finding the MLflow runs whose process has died.
 
 A process that logs to a run (a writer) tags the run with a random id, and holds a file lock named by that id. The
 system frees the lock however the process ends, so a free lock proves that it is dead. Runs whose lock is not in this

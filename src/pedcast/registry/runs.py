@@ -15,7 +15,7 @@ from pedcast.models.folder import CONFIG, HISTORY, LATENCY, SCORES, WEIGHTS, fin
 from pedcast.registry.descriptions import describe_average, describe_run
 from pedcast.registry.experiments import dataset_experiment
 from pedcast.registry.integrity import check_complete
-from pedcast.registry.metrics import PREFIXES, VERBOSE, Point, points
+from pedcast.registry.metric_names import PREFIXES, VERBOSE, Point, metric_points
 from pedcast.registry.run_locks import this_writer
 from pedcast.registry.store import Store
 from pedcast.utils.files import SCRATCH, read_json, short_hash
@@ -87,7 +87,7 @@ def log_average(store: Store, row: str, average: Mapping[str, float], folders: l
         for figure in figures:
             store.client.log_artifact(run.info.run_id, str(figure))
         store.client.set_terminated(run.info.run_id)
-        _log(store, run.info.run_id, points(average), scores=short_hash(average))
+        _log(store, run.info.run_id, metric_points(average), scores=short_hash(average))
     describe_average(store, run, config, average, splits)
 
 
@@ -150,7 +150,7 @@ def _score_points(parts: Mapping[str, Any], folder: Path) -> list[Point]:
     rows = [(values, part, row) for part in PREFIXES for row, values in parts.get(part, {}).items()]
     if (folder / LATENCY).is_file():
         rows += [({"latency_ms": value}, "test", row) for row, value in read_json(folder / LATENCY).items()]
-    return [point for values, part, row in rows for point in points(values, part, site=row.endswith("+site"))]
+    return [point for values, part, row in rows for point in metric_points(values, part, site=row.endswith("+site"))]
 
 
 def _log(store: Store, run_id: str, new: list[Point], **done: str) -> None:

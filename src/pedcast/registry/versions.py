@@ -9,10 +9,10 @@ from mlflow.exceptions import MlflowException
 from pedcast.errors import UserError
 from pedcast.models.folder import SIGNATURES, VALIDATION, WEIGHTS, fingerprint, read_config
 from pedcast.registry.descriptions import describe_model, describe_version
-from pedcast.registry.history import champion_of
 from pedcast.registry.integrity import check_complete
 from pedcast.registry.location import own_database, parse_reference
-from pedcast.registry.metrics import validation_scores
+from pedcast.registry.metric_names import validation_scores
+from pedcast.registry.promotion_history import champion_of
 from pedcast.registry.store import Store, every_page, is_missing, open_store
 from pedcast.registry.version_files import PYFUNC, fetch_model, files_uri, is_stored, upload
 

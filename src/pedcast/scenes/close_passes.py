@@ -10,7 +10,9 @@ from pedcast.data.walls import expand
 PAIRS_AT_ONCE = 2**13
 
 
-def boxes(paths: np.ndarray, position: np.ndarray, margin: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def bounding_boxes(
+    paths: np.ndarray, position: np.ndarray, margin: float | np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The low and high corners (2, ...) round paths (T, ...), which are measured from `position`, with a margin."""
     xy, origin = np.stack([paths.real, paths.imag]), np.stack([position.real, position.imag])
     return xy.min(1) + (origin - margin), xy.max(1) + (origin + margin)
@@ -45,7 +47,7 @@ def close_passes(
 
     `paths` (points, N, K) are measured from each person's position (N,). A path's number is `row * K + k`.
     """
-    (low, high), count = boxes(paths, position[:, None], reach / 2), paths.shape[2]
+    (low, high), count = bounding_boxes(paths, position[:, None], reach / 2), paths.shape[2]
     flat, found = paths.reshape(len(paths), -1), []
     for row, other in overlapping(low.min(2), high.max(2), window):
         x, y = (low.take(row, 1) < high.take(other, 1)) & (low.take(other, 1) < high.take(row, 1))
@@ -60,7 +62,7 @@ def close_passes(
     return step, one, two
 
 
-def from_start(paths: np.ndarray) -> np.ndarray:
+def time_first(paths: np.ndarray) -> np.ndarray:
     """Paths (..., T) with time as the first axis, which computes quickest, and their start at zero: (T + 1, ...)."""
     points = np.zeros((paths.shape[-1] + 1, *paths.shape[:-1]), paths.dtype)
     points[1:] = np.moveaxis(paths, -1, 0)

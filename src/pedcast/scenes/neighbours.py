@@ -14,7 +14,7 @@ from pedcast.scenes.batch import Batch, shifted
 
 NEIGHBOURS = 10
 REACH = 30.0  # metres; nobody further away is a neighbour
-FEW = 80  # up to this many people, a distance matrix is used
+MAX_FOR_MATRIX = 80  # up to this many people, a distance matrix is used
 MAX_NEAR = 500  # people within a few metres of the average person, far above any real crowd
 
 
@@ -24,8 +24,8 @@ def _tree(points: Tensor, group: Tensor) -> KDTree:
     return KDTree(planes, balanced_tree=False, compact_nodes=False)
 
 
-def _few(people: int) -> bool:
-    return torch.compiler.is_exporting() or people <= FEW
+def _use_distance_matrix(people: int) -> bool:
+    return torch.compiler.is_exporting() or people <= MAX_FOR_MATRIX
 
 
 def _squared_distances(points: Tensor) -> Tensor:
@@ -36,10 +36,11 @@ def _squared_distances(points: Tensor) -> Tensor:
 def nearest(position: Tensor, window: Tensor, count: int) -> Tensor:
     """Rows (N, count) of the nearest others in each person's window, nearest first; N stands for nobody."""
     people = position.shape[0]
-    if _few(people):
+    if _use_distance_matrix(people):
         own = torch.arange(people, device=window.device)
-        barred = (own[:, None] == own) | (window[:, None] != window)
-        squared = F.pad(_squared_distances(position).masked_fill(barred, 2 * REACH**2), (0, count), value=2 * REACH**2)
+        excluded = (own[:, None] == own) | (window[:, None] != window)
+        squared = _squared_distances(position).masked_fill(excluded, 2 * REACH**2)
+        squared = F.pad(squared, (0, count), value=2 * REACH**2)
         squared, rows = squared.topk(count, largest=False)
         return rows.masked_fill(squared >= REACH**2, people)
     tree = _tree(position, window)
@@ -52,7 +53,7 @@ def nearest(position: Tensor, window: Tensor, count: int) -> Tensor:
 def pairs_within(paths: Tensor, window: Tensor, radius: float) -> tuple[Tensor, Tensor, Tensor]:
     """(step, row, later row) wherever two of the paths (N, T, 2) in one window are within `radius`."""
     people, steps = paths.shape[:2]
-    if _few(people):
+    if _use_distance_matrix(people):
         own = torch.arange(people, device=window.device)
         points = paths.permute(2, 0, 1).contiguous()
         # Only paths whose bounding boxes come that close are compared step by step.

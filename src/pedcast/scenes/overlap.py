@@ -17,14 +17,14 @@ from pedcast.data.resample import MAX_GAP, TOLERANCE, Samples
 POINTS = np.linspace(0, 3.2, 5)  # seconds into a stretch at which its shape is taken
 SPACING = 4.0  # seconds between the remembered stretches of a track
 SHORTEST = 0.6  # metres; someone who moves less has no shape to speak of
-MOST_VOTERS, MOST_CHECKED = 100_000, 60  # stretches that vote, and that are checked under one shift
+MAX_VOTERS, MAX_CHECKED = 100_000, 60  # stretches that vote, and that are checked under one shift
 SHIFT_BIN, SHIFTS_CHECKED = 0.05, 3  # seconds, and the best shifts that are checked for each remembered recording
 SIMILAR = 0.16  # metres by which two shapes may differ, which allows for rounding to decimetres
 PRECISION = 0.003  # metres; shapes that differ by less are as good as equal
 CONTROLS = 12  # other times, near and far each, at which a shape is also tried
 CHANCE = 1e-9  # a match is real if it is less likely than this to come about by chance
-MOST_HASHED = 4000  # samples; a recording this short has few stretches, so each of its samples is also hashed
-FEWEST_EXACT = 25  # different positions that must repeat exactly before that is more than chance
+MAX_HASHED = 4000  # samples; a recording this short has few stretches, so each of its samples is also hashed
+MIN_EXACT = 25  # different positions that must repeat exactly before that is more than chance
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Signatures:
         total = 0
         for samples in recordings:
             exact = repeated_frames(self.sample_hashes, samples)
-            real = len(np.unique(samples.xy[exact], axis=0)) >= FEWEST_EXACT
+            real = len(np.unique(samples.xy[exact], axis=0)) >= MIN_EXACT
             total += int((self.repeated_in(samples) | (exact & real)).sum())
         return total
 
@@ -73,7 +73,7 @@ class Signatures:
         for recording, shift in self._likely_shifts(tracks, random):
             # A frame either side of the right shift matches nearly as well.
             near_miss = any(one == recording and abs(better - shift) < SPACING for one, better in found)
-            if not near_miss and self._plays_again(recording, shift, tracks, random):
+            if not near_miss and self._confirms_shift(recording, shift, tracks, random):
                 found.append((recording, shift))
                 first, last = self.spans[recording] + shift
                 repeated |= (samples.time >= first - SHIFT_BIN / 2) & (samples.time <= last + SHIFT_BIN / 2)
@@ -81,7 +81,7 @@ class Signatures:
 
     def _likely_shifts(self, tracks: "_Tracks", random: np.random.Generator) -> list[tuple[int, float]]:
         """For each remembered recording, the shifts of its clock that similar shapes vote for, best first."""
-        rows = np.sort(random.permutation(tracks.starts)[:MOST_VOTERS])
+        rows = np.sort(random.permutation(tracks.starts)[:MAX_VOTERS])
         shapes = tracks.shapes(tracks.axis[rows])
         moving = shapes[:, 0] >= SHORTEST
         distance, match = KDTree(self.shapes / 1000).query(shapes[moving], distance_upper_bound=SIMILAR)
@@ -97,10 +97,11 @@ class Signatures:
         rank = np.arange(len(order)) - bins.real[order].searchsorted(bins.real[order])
         return [(int(bins[i].real), mean_shift[i]) for i in order[(rank < SHIFTS_CHECKED) & (score[order] > 0)]]
 
-    def _plays_again(self, recording: int, shift: float, tracks: "_Tracks", random: np.random.Generator) -> bool:
+    def _confirms_shift(self, recording: int, shift: float, tracks: "_Tracks", random: np.random.Generator) -> bool:
+        """True if the remembered recording matches the tracks under this shift, far better than by chance."""
         time = self.time + shift
         inside = (self.recording == recording) & (time >= tracks.first.min()) & (time + POINTS[-1] <= tracks.last.max())
-        rows = random.permutation(np.flatnonzero(inside))[:MOST_CHECKED]
+        rows = random.permutation(np.flatnonzero(inside))[:MAX_CHECKED]
         error = tracks.closest(self.shapes[rows] / 1000, time[rows])
         rows, error = rows[np.isfinite(error)], error[np.isfinite(error)]  # the copy may have a break
         if 2 * (error < SIMILAR).sum() <= len(rows):
@@ -117,7 +118,7 @@ class Signatures:
 
 
 def signatures_of(recordings: Sequence[Samples]) -> Signatures:
-    """What to remember of these recordings."""
+    """The signatures by which these recordings can be recognised later."""
     total = Signatures()
     for samples in recordings:
         if len(samples.time):
@@ -127,7 +128,7 @@ def signatures_of(recordings: Sequence[Samples]) -> Signatures:
             kept = (shapes[:, 0] >= SHORTEST) & (shapes[:, 0] < 30)  # the rest would not fit 16 bits
             millimetres, time = (1000 * shapes[kept]).round().astype(np.int16), samples.time[rows[kept]]
             span = np.array([[samples.time.min(), samples.time.max()]])
-            hashes = hash_samples(samples) if len(samples.time) <= MOST_HASHED else np.empty(0, np.int64)
+            hashes = hash_samples(samples) if len(samples.time) <= MAX_HASHED else np.empty(0, np.int64)
             total += Signatures(millimetres, time, np.zeros(len(time), np.int32), span, hashes)
     return total
 

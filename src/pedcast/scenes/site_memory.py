@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from pedcast.data.limits import LARGEST_MAX_GAP
 from pedcast.data.resample import TOLERANCE, Grid, Samples
+from pedcast.data.walls import as_complex
 from pedcast.protocol import Protocol
 
 RECALLED = 12  # walks recalled for each person, each from a different track
@@ -38,10 +39,6 @@ LINKS, VECTORS = ("step", "track", "previous", "next", "start"), {"xy": 2, "key"
 NONE = -1
 
 
-def _complex(vectors: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(vectors, float).view(complex)[:, 0]
-
-
 def _oldest(end: int) -> int:
     """The oldest row in reach when the rows before `end` are known."""
     return max(end - end % BLOCK - CAPACITY, 0)
@@ -62,9 +59,9 @@ class SiteMemory:
     """
 
     def __init__(self, protocol: Protocol, forgotten: int = 0) -> None:
-        self._log = self._room = np.empty(0, ROW)  # the room starts with the log, and has space for it to grow
+        self._log = self._buffer = np.empty(0, ROW)  # the buffer starts with the log, and has space for it to grow
         self.protocol, self._forgotten = protocol, forgotten
-        self._tips: dict[int, int] = {}  # each person's newest row
+        self._newest_rows: dict[int, int] = {}  # each person's newest row
         self._indexes: dict[int, tuple[int, KDTree, np.ndarray]] = {}
 
     def __len__(self) -> int:
@@ -77,25 +74,25 @@ class SiteMemory:
         number = np.empty(len(new), np.int64)
         number[order] = self._forgotten + len(self._log) + np.arange(len(new))
         rows = np.empty(len(new), ROW)
-        rows["xy"], rows["ready"], rows["step"] = _complex(grid.xy[new]), grid.ready[new], grid.step[new]
+        rows["xy"], rows["ready"], rows["step"] = as_complex(grid.xy[new]), grid.ready[new], grid.step[new]
         rows["previous"], rows["next"], rows["track"] = np.roll(number, 1), NONE, number
 
         opens = np.diff(grid.track[new], prepend=-1) != 0
         starts, ends = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
         people = grid.person[new[starts]].tolist()
-        tip = np.array([self._tips.get(person, NONE) for person in people], np.int64)
-        joins = (tip >= self._forgotten) & ~grid.jumped[new[starts]]
-        joins[joins] = self._read("step", tip[joins]) == rows["step"][starts[joins]] - 1
-        rows["previous"][starts] = np.where(joins, tip, NONE)
-        rows["track"][starts[joins]] = self._read("track", tip[joins])
+        newest = np.array([self._newest_rows.get(person, NONE) for person in people], np.int64)
+        joins = (newest >= self._forgotten) & ~grid.jumped[new[starts]]
+        joins[joins] = self._read("step", newest[joins]) == rows["step"][starts[joins]] - 1
+        rows["previous"][starts] = np.where(joins, newest, NONE)
+        rows["track"][starts[joins]] = self._read("track", newest[joins])
         rows["track"] = rows["track"][starts][np.cumsum(opens) - 1]
-        self._tips.update(zip(people, number[ends].tolist(), strict=True))
+        self._newest_rows.update(zip(people, number[ends].tolist(), strict=True))
 
         old = len(self._log)
-        if old + len(rows) > len(self._room):
-            self._room = np.zeros(2 * old + len(rows), ROW)
-            self._room[:old].view(np.uint8)[:] = self._log.view(np.uint8)  # as bytes, which is many times quicker
-        self._log = self._room[: old + len(rows)]
+        if old + len(rows) > len(self._buffer):
+            self._buffer = np.zeros(2 * old + len(rows), ROW)
+            self._buffer[:old].view(np.uint8)[:] = self._log.view(np.uint8)  # as bytes, which is many times quicker
+        self._log = self._buffer[: old + len(rows)]
         rows.take(order, out=self._log[old:])
         linked = rows["previous"] != NONE
         self._log["next"][rows["previous"][linked] - self._forgotten] = number[linked]
@@ -107,8 +104,8 @@ class SiteMemory:
         oldest = _oldest(self._forgotten + int(self._log["ready"].searchsorted(before, side="right")))
         if oldest > self._forgotten:
             gone, self._forgotten = oldest - self._forgotten, oldest
-            self._log, self._room = self._log[gone:], self._room[gone:]
-            self._tips = {person: row for person, row in self._tips.items() if row >= oldest}
+            self._log, self._buffer = self._log[gone:], self._buffer[gone:]
+            self._newest_rows = {person: row for person, row in self._newest_rows.items() if row >= oldest}
         return self
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -121,7 +118,7 @@ class SiteMemory:
     def from_arrays(protocol: Protocol, arrays: dict[str, np.ndarray]) -> "SiteMemory":
         """The memory that gave these `arrays` under this `protocol`, with all of it known before any time."""
         memory = SiteMemory(protocol, int(arrays["forgotten"]))
-        memory._log = memory._room = log = np.zeros(len(arrays["xy"]), ROW)
+        memory._log = memory._buffer = log = np.zeros(len(arrays["xy"]), ROW)
         for name in LINKS:
             log[name] = arrays[name]
         for name in VECTORS:
@@ -149,8 +146,8 @@ class SiteMemory:
         """
         walks = np.full((len(position), RECALLED, self.protocol.horizon + 2), complex(np.nan, np.nan), np.complex64)
         known = self._log["ready"].searchsorted(np.add(now, TOLERANCE), side="right")
-        end, position = np.broadcast_to(self._forgotten + known, len(position)), _complex(position)
-        keys, changes = self._key(position, _complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
+        end, position = np.broadcast_to(self._forgotten + known, len(position)), as_complex(position)
+        keys, changes = self._key(position, as_complex(velocity)), np.flatnonzero(np.diff(end // SLICE)) + 1
         edges = sorted({*changes, *range(0, len(end), AT_ONCE), len(end)}) if len(self._log) else []
         for part in (slice(*pair) for pair in pairwise(edges)):
             rows = self._follow(self._nearest(keys[part], end[part]), end[part])

@@ -13,6 +13,8 @@ from pedcast.scenes.windows import Windows, join_windows
 
 @dataclass(frozen=True)
 class Recording:
+    """One recording's windows and samples, and where its validation part starts."""
+
     windows: Windows
     samples: Samples
     validation_from: float  # seconds
@@ -22,6 +24,8 @@ class Recording:
 
 @dataclass(frozen=True)
 class Split:
+    """The training and the validation windows of some recordings."""
+
     train: Windows
     validation: Windows
     train_samples: list[Samples]  # of each recording
@@ -42,13 +46,13 @@ def split_in_time(recordings: Sequence[Recording]) -> Split:
         if others := [other for other in range(len(recordings)) if other != index]:
             held_out |= sum((signatures[other] for other in others), Signatures()).repeated_in(recording.samples)
             held_out |= repeated_frames(np.concatenate([hashes[other] for other in others]), recording.samples)
-        train.append(_clear_of(recording, held_out))
+        train.append(_training_windows(recording, held_out))
         samples.append(recording.samples.take(~held_out))
     sites = tuple((one.site, one.every) for one in recordings)
     return Split(join_windows(train), validation_part(recordings), samples, late, sites)
 
 
-def _clear_of(recording: Recording, held_out: np.ndarray) -> Windows:
+def _training_windows(recording: Recording, held_out: np.ndarray) -> Windows:
     """The recording's windows that rest on none of the samples in the mask `held_out`."""
     windows, time = recording.windows, recording.samples.time
     kept, left_out = np.unique(time[~held_out]), np.unique(time[held_out])
@@ -61,6 +65,7 @@ def _clear_of(recording: Recording, held_out: np.ndarray) -> Windows:
 
 
 def validation_part(recordings: Iterable[Recording]) -> Windows:
+    """The recordings' windows whose whole history lies after `validation_from`."""
     late = [
         one.windows.where(one.windows.time - one.windows.protocol.history_seconds >= one.validation_from - TOLERANCE)
         for one in recordings

@@ -42,7 +42,7 @@ def load_tensors(path: Path, skip: tuple[str, ...] = ()) -> tuple[dict[str, Tens
 
 
 def data_hash(windows: Windows) -> str:
-    """Names the tracks in the windows, whatever graphs have been added."""
+    """A hash of the windows' tracks, which the graphs and site memory do not change."""
     return hashlib.sha256(_to_bytes(_flatten(drop_context(windows)))).hexdigest()[:16]
 
 
@@ -107,6 +107,7 @@ def _to_bytes(tensors: dict[str, Tensor], note: str | None = None) -> bytes:
 
 
 def _note(windows: Windows, **more: object) -> str:
+    """The JSON that is stored beside a file's tensors."""
     return json.dumps({"protocol": asdict(windows.protocol), "targets": windows.targets} | more)
 
 

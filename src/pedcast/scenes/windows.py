@@ -28,6 +28,8 @@ TRACK_QUALITY = ("noise", "unseen")  # the context that cleaning adds, which is 
 
 @dataclass(frozen=True)
 class Windows:
+    """A batch with what a model may not see: each row's future, time, person and recording."""
+
     batch: Batch
     future: Tensor  # (N, horizon, 2) metres from the person's position; NaN once they have left
     time: Tensor  # (N,) of the forecast, in seconds
@@ -54,6 +56,7 @@ class Windows:
         return replace(self, batch=self.batch.take(rows), **{name: getattr(self, name)[rows] for name in LABELS})
 
     def where(self, keep: Tensor) -> "Windows":
+        """The rows where the mask (N,) is true."""
         return self.take(keep.nonzero()[:, 0])
 
     def thinned(self, every: int) -> "Windows":
@@ -88,7 +91,7 @@ class Windows:
         counts = chunk.unique_consecutive(return_counts=True, dim=0)[1].tolist() if len(self) else []
         for first, size in zip(start.split(counts), sizes.split(counts), strict=True):
             part = self.take(ranges(first, size))
-            yield _in_batch(part, self.walls[part.recording[0]]) if self.walls else part
+            yield _with_batch_walls(part, self.walls[part.recording[0]]) if self.walls else part
 
 
 def rows_in_view(grid: Grid, steps: ArrayLike | None = None) -> np.ndarray:
@@ -134,10 +137,11 @@ def cut_windows(grid: Grid, protocol: Protocol, steps: ArrayLike | None = None) 
 
 def with_walls(windows: Windows, walls: Walls | None) -> Windows:
     """One recording's windows, at a site with these walls."""
-    return _in_batch(replace(windows, walls=(walls,)), walls) if walls else windows
+    return _with_batch_walls(replace(windows, walls=(walls,)), walls) if walls else windows
 
 
-def _in_batch(windows: Windows, walls: Walls | None) -> Windows:
+def _with_batch_walls(windows: Windows, walls: Walls | None) -> Windows:
+    """The windows with these walls in their batch, and only the exits known at their earliest time."""
     known = walls and walls.known_at(windows.time.numpy().min(initial=np.inf))
     return replace(windows, batch=replace(windows.batch, walls=known))
 
@@ -187,6 +191,7 @@ def with_context(windows: Windows, grid: Grid, needs: Collection[Need], vision: 
 
 
 def join_windows(parts: Sequence[Windows]) -> Windows:
+    """The parts as one set of windows, with their recordings numbered apart."""
     future, time, person = (torch.cat([getattr(part, name) for part in parts]) for name in LABELS[:3])
     counts = [int(part.recording.numpy().max(initial=0)) + 1 for part in parts]
     recording = torch.cat([part.recording + sum(counts[:index]) for index, part in enumerate(parts)])
@@ -199,7 +204,7 @@ def join_windows(parts: Sequence[Windows]) -> Windows:
 
 
 def drop_context(windows: Windows, keep: Collection[Need] = ()) -> Windows:
-    """Without any graphs or site memory but those in `keep`."""
+    """The windows with no graphs or site memory but those in `keep`."""
     batch = windows.batch
     context = {name: tensor for name, tensor in batch.context.items() if name in (*keep, *TRACK_QUALITY)}
     return replace(windows, batch=replace(batch, edges=batch.edges if "edges" in keep else None, context=context))

@@ -85,10 +85,10 @@ def _trained_model(job: Job, folder: Path, training: str | None = None) -> Model
 
 def _estimated_cost(job: Job, info: SplitInfo) -> float:
     """A rough rank of training time: the people passed through the network, weighted by its size."""
-    kind, settings = job.model_class, job.training
+    cls, settings = job.model_class, job.training
     people: float = info.people * (1 + len(settings.augmentation.replay))
     if settings.steps_per_epoch:
         drawn = settings.steps_per_epoch * settings.batch_size
-        people = drawn if kind.trains_on_people else drawn * info.people / max(info.windows, 1)
+        people = drawn if cls.trains_on_people else drawn * info.people / max(info.windows, 1)
     # Small networks are bound by the cost of each call, so time grows more slowly than the weights.
-    return settings.epochs * people * kind(job.network, job.vision, job.protocol).size ** 0.5
+    return settings.epochs * people * cls(job.network, job.vision, job.protocol).size ** 0.5

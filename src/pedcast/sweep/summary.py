@@ -51,7 +51,7 @@ def tables(summary: Summary) -> str:
 
 
 def _rows(variant: Variant, keys: Sequence[str]) -> dict[str, Any]:
-    """Empty unless every job is finished: an average over fewer splits or seeds would not compare with the others."""
+    """A variant's scores over its seeds. Empty until all its jobs are done, since a partial mean would mislead."""
     by_seed: dict[int, dict[tuple[str, str], dict[str, Any]]] = {}
     for job, key in zip(variant.jobs, keys, strict=True):
         if (scores := job_scores(job.dataset, key)) is None:

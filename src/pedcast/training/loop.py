@@ -54,12 +54,12 @@ def train(
     if model.size and not (has_epochs or model.fits or model.works_untrained):
         raise UserError("The model has weights to learn, but no epochs. Set training.epochs in its parameters.")
     if has_epochs or model.fits:
-        examples = TrainingSet(model, split, settings, device)
+        training_set = TrainingSet(model, split, settings, device)
         with torch.no_grad():
-            model.to(device).fit(examples.batch, examples.future)
+            model.to(device).fit(training_set.batch, training_set.future)
     if has_epochs:
         validation = [_validation_batch(chunk, model, device) for chunk in split.validation.chunks(model.at_once)]
-        steps = Steps(model, examples)
+        steps = Steps(model, training_set)
         progress = resume(checkpoint, model, steps.optimisers)
         saved = time.monotonic()
         for epoch in _epochs(settings, progress.epochs, label):

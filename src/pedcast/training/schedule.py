@@ -33,6 +33,7 @@ def best_epoch(done: Epochs, rule: str) -> float:
 
 
 def finished(settings: Training, done: Epochs) -> bool:
+    """True once all the epochs are done, or `patience` has run out."""
     if len(done) >= settings.epochs:
         return True
     if settings.patience is None or not done or "val_loss" not in done[-1]:

@@ -13,11 +13,13 @@ WARM_UP = 3  # steps that are run as usual before one is recorded, so that libra
 
 
 class Steps:
-    def __init__(self, model: Model, examples: TrainingSet) -> None:
-        self.model, self.examples, self.settings = model, examples, examples.settings
-        self.device, self.rate = examples.future.device, self.settings.learning_rate
-        self.own = {part: make_optimisers(part, self.settings) for part in dict(model.loss_groups())}
-        self.optimisers = [optimiser for own in self.own.values() for optimiser in own]
+    """Takes a model's gradient steps, with an optimiser or two for each of its loss groups."""
+
+    def __init__(self, model: Model, training_set: TrainingSet) -> None:
+        self.model, self.training_set, self.settings = model, training_set, training_set.settings
+        self.device, self.rate = training_set.future.device, self.settings.learning_rate
+        self.by_module = {part: make_optimisers(part, self.settings) for part in dict(model.loss_groups())}
+        self.optimisers = [optimiser for by_module in self.by_module.values() for optimiser in by_module]
         self.mixed = self.settings.bfloat16 and has_bfloat16(self.device)
         self.total = torch.zeros((), device=self.device)
         self.recorded: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
@@ -26,7 +28,7 @@ class Steps:
         """Train for the epoch that follows those in `done`, and return its mean loss."""
         self.model.train()
         self.total.zero_()
-        draws = self.examples.epoch()
+        draws = self.training_set.epoch()
         for index, (rows, counts) in enumerate(draws):
             self.rate = learning_rate(self.settings, done, index / len(draws))
             for optimiser in self.optimisers:
@@ -51,7 +53,7 @@ class Steps:
             return graph.replay()
 
     def _update(self, rows: Tensor, counts: Counts | None) -> None:
-        batch, future = self.examples.take(rows, counts)
+        batch, future = self.training_set.take(rows, counts)
         for part, loss_of in self.model.loss_groups():
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):
                 loss = loss_of(batch, future)
@@ -60,6 +62,6 @@ class Steps:
             loss.backward(inputs=weights)
             if self.settings.clip:
                 torch.nn.utils.clip_grad_norm_(weights, self.settings.clip, foreach=True)
-            for optimiser in self.own[part]:
+            for optimiser in self.by_module[part]:
                 optimiser.step()
         self.total += loss.detach()

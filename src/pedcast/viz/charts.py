@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pedcast.evaluation.leaderboard import Board
 from pedcast.protocol import Protocol
-from pedcast.viz.style import COLOURS, colour, save_figure, tidy
+from pedcast.viz.style import COLOURS, colour, save_figure, style_axes
 
 PALETTE = (*COLOURS, "#DDCC77", "#882255", "#BBBBBB", "#CC6677", "#000000")
 MARKERS = "osD^vP*"
@@ -33,7 +33,7 @@ def draw_latency(board: Board, latency: dict[str, float], protocol: Protocol, ti
             axes.plot(*point, MARKERS[index % len(MARKERS)], color=colour(index, PALETTE), markersize=8, label=row)
         axes.set(xscale="log", xlabel="milliseconds for 57 people on one thread", ylabel=f"{label} ADE (m)")
         axes.xaxis.set_major_formatter("{x:g}")
-        tidy(axes)
+        style_axes(axes)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.suptitle(title)
     save_figure(figure, path)
@@ -53,6 +53,6 @@ def draw_leaderboard(board: Board, protocol: Protocol, title: str, path: Path) -
     curve.set(xlabel="seconds ahead", ylabel="error of the single forecast (m)", ylim=0, xlim=0)
     figure.legend(loc="outside right center", frameon=False, fontsize=9)
     for axes in (*bars, curve):
-        tidy(axes)
+        style_axes(axes)
     figure.suptitle(title)
     save_figure(figure, path)

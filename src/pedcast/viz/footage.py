@@ -46,8 +46,8 @@ class Footage:
         return min(self.frames(time - 1, time + 1 / self.rate), key=lambda frame: abs(frame[0] - time))[1]
 
 
-def line_up(path: str | Path, tracks: Tracks, start: str | float | None) -> Footage:
-    """`start` is the time of the video's first frame, as the tracks' file writes it, if it is not the usual one."""
+def align_video(path: str | Path, tracks: Tracks, start: str | float | None) -> Footage:
+    """The video on the tracks' clock. `start` is its first frame's time as their file writes it, or None."""
     clock, (first, last) = tracks.clock, tracks.table["time"].agg(["min", "max"])
     fps = clock.per_second if clock.column == "frame" else None
     if start is not None:

@@ -30,13 +30,13 @@ from pedcast.inference.site_state import SiteOption, SiteState
 from pedcast.inference.targets import Targets, others_hint
 from pedcast.inference.writers import PICTURES, check_output
 from pedcast.utils.files import atomic
-from pedcast.viz.footage import Footage, check_in_frame, line_up
+from pedcast.viz.footage import Footage, align_video, check_in_frame
 from pedcast.viz.images import read_image
 from pedcast.viz.scene import (
     METRES,
     Canvas,
     Snapshot,
-    draw_field,
+    draw_field_of_view,
     draw_ids,
     draw_snapshot,
     frame_in_metres,
@@ -104,7 +104,7 @@ def plot(
     tracks, forecaster = attach_walls(as_tracks(tracks), walls), Forecaster.load(forecaster)
     output = check_output(output, (*PICTURES, ".mp4"), tracks.name, image, video)
     _check_options(output.suffix.lower(), seconds, person, image, video)
-    footage = None if video is None else line_up(video, tracks, video_start)
+    footage = None if video is None else align_video(video, tracks, video_start)
     scene = footage.video.first_frame if footage else None if image is None else read_image(image)
     canvas = _canvas(tracks, scene, image_scale, image_homography)
     number = None if person is None else _person(tracks, person)
@@ -185,6 +185,7 @@ def _write_video(
 
 
 def _moments(samples: CleanSamples, state: SiteState, times: np.ndarray) -> Iterator[Moment]:
+    """The forecast at each of these times."""
     state.catch_up(samples, times[0], times[-1])
     for time in times:
         window = window_at(samples, time, state.protocol, with_future=True)
@@ -204,6 +205,7 @@ def _person(tracks: Tracks, person: str | int) -> int:
 def _canvas(
     tracks: Tracks, image: np.ndarray | None, scale: float | None, homography: str | Path | ArrayLike | None
 ) -> Canvas:
+    """What to draw on: metres, or the scene's image with a transform from its pixels."""
     if image is None:
         return METRES
     transform = ground_transform(None, scale, homography) or tracks.transform
@@ -244,7 +246,7 @@ def _figure(
         figure.legend(handles=handles, loc="outside lower center", ncols=6 if across > 8.5 else 3, frameon=False)
         subject = f"{forecaster.name}: the next {forecaster.protocol.horizon_seconds:g} s"
     else:
-        draw_field(axes, snapshot, row, forecaster.model, canvas)
+        draw_field_of_view(axes, snapshot, row, forecaster.model, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
     draw_ids(axes, snapshot, tracks.table["id"].cat.categories, canvas)
     if canvas.image is not None:

@@ -21,11 +21,11 @@ from pedcast.models.base import Model
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import headings, ovd_edges
-from pedcast.viz.style import INK, colour, tidy
+from pedcast.viz.style import INK, colour, style_axes
 
 LIKELY = 6  # paths drawn for each person
 REGION = 0.9  # the probability of the region that is drawn
-MOST_LABELS = 300
+MAX_LABELS = 300
 HALO = [withStroke(linewidth=3.4, foreground="white", alpha=0.75)]
 
 
@@ -45,6 +45,8 @@ METRES = Canvas()
 
 @dataclass(frozen=True)
 class Snapshot:
+    """One window with its forecast and its true future, ready to draw."""
+
     batch: Batch  # one window
     forecast: Forecast
     future: np.ndarray  # (N, horizon, 2) metres, NaN where unknown
@@ -124,11 +126,11 @@ def region_title(protocol: Protocol) -> str:
 def draw_ids(axes: Axes, moment: Snapshot, ids: Sequence[str], canvas: Canvas) -> None:
     """Label each person. `ids` has every id, by the person's number."""
     style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8, "path_effects": HALO, "parse_math": False}
-    for person, point in zip(moment.person[:MOST_LABELS], canvas(moment.batch.position.numpy()), strict=False):
+    for person, point in zip(moment.person[:MAX_LABELS], canvas(moment.batch.position.numpy()), strict=False):
         axes.annotate(f"{ids[person]:.12}", point, (4, 5), color=colour(person), weight="bold", zorder=6, **style)
 
 
-def draw_field(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Canvas = METRES) -> None:
+def draw_field_of_view(axes: Axes, moment: Snapshot, row: int, model: Model, canvas: Canvas = METRES) -> None:
     """One person's OVD weight over the ground, with the edges to those whom they heed."""
     batch, centre = moment.batch, moment.batch.position[row].numpy()
     vision, step = model.vision, model.protocol.step
@@ -165,7 +167,7 @@ def density(
         # A path stands for those round it, which lie further apart as time goes on.
         scatter = np.sqrt(chance @ ((paths[:, -1] - chance @ paths[:, -1]) ** 2).sum(axis=1))
         width = np.tile(np.maximum(0.08 + 0.22 * share * scatter, cell), len(paths))
-        (columns, across), (rows, up) = _bells(x, points[:, 0], width), _bells(y, points[:, 1], width)
+        (columns, across), (rows, up) = _gaussians(x, points[:, 0], width), _gaussians(y, points[:, 1], width)
         mass = (up * (chance.repeat(len(share)) / width**0.5).astype(np.float32)) @ across.T
         strength = mass / (mass.max(initial=0) + 1e-12)
         ink[rows, columns] += strength[..., None] * tint
@@ -175,9 +177,10 @@ def density(
 
 
 def frame_in_metres(axes: Axes, bounds: np.ndarray) -> None:
+    """Set the axes to show these bounds at equal scale."""
     axes.set(xlim=bounds[:, 0], ylim=bounds[:, 1], aspect="equal")
     axes.ticklabel_format(useOffset=False, style="plain")
-    tidy(axes)
+    style_axes(axes)
 
 
 def legend_handles(protocol: Protocol) -> list[Line2D | Patch]:
@@ -191,7 +194,7 @@ def legend_handles(protocol: Protocol) -> list[Line2D | Patch]:
     ]
 
 
-def _bells(grid: np.ndarray, centres: np.ndarray, width: np.ndarray) -> tuple[slice, np.ndarray]:
+def _gaussians(grid: np.ndarray, centres: np.ndarray, width: np.ndarray) -> tuple[slice, np.ndarray]:
     """The part of a grid's axis that some Gaussians reach, and their values (grid points, centres) there."""
     near = slice(*np.searchsorted(grid, [(centres - 3 * width).min(), (centres + 3 * width).max()]))
     return near, np.exp(-0.5 * np.minimum(((grid[near, None] - centres) / width) ** 2, 50)).astype(np.float32)

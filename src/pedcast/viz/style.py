@@ -16,7 +16,7 @@ def colour(index: int, palette: tuple[str, ...] = COLOURS) -> str:
     return palette[index % len(palette)]
 
 
-def tidy(axes: Axes) -> None:
+def style_axes(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color("#888888")
     axes.tick_params(colors="#555555", labelsize=9)

@@ -31,7 +31,7 @@ HEIGHT_SPREAD, SPEED_SPREAD = 0.06, 0.17  # between people, as shares of the mea
 BOX_BIAS = 0.05  # what no amount of data removes: how tall these people are, and how tightly the detector boxes them
 FOCAL_PRIOR, FOCAL_SPREAD = 1.0, 0.6  # in image widths, and of its logarithm: views from 35° to 85° wide are usual
 ROLL_SPREAD = np.radians(8)
-TAIL = 4  # the Student's t's degrees of freedom
+DEGREES_OF_FREEDOM = 4  # the Student's t's degrees of freedom
 ROUNDS = 5
 
 
@@ -70,18 +70,18 @@ def calibrate_from_boxes(table: pd.DataFrame, image_size: tuple[int, int], perso
     """Fit a camera to pedestrians' boxes: a table of id, time (s), and left, top, right and bottom (pixels)."""
     walks = _walks(_whole_boxes(table, image_size))
     _check_perspective(walks)
-    _check_still(walks)
+    _check_camera_is_fixed(walks)
     with np.errstate(all="ignore"):  # a trial camera may put feet on the horizon
         values, covariance, walking = _fit(walks, image_size, person_height)
         camera = _camera(values, image_size)
         steps = walks.steps[walking]
         error = _expected_error(values, covariance, steps[:, 0], image_size)
     if camera.tilt > MAX_TILT:
-        raise UserError(_from_above("the camera looks almost straight down"))
+        raise UserError(_overhead_message("the camera looks almost straight down"))
     if not error <= USELESS:
         raise UserError(
             f"These boxes do not fix the camera: distances could be off by over {USELESS:.0%}. It needs more people, "
-            f"who walk both across the view and away from a camera that stands still. {_use_points()}"
+            f"who walk both across the view and away from a camera that stands still. {_points_hint()}"
         )
     people = len(np.unique(walks.person))
     speed = float(np.median(step_lengths(camera.homography, steps) / walks.seconds[walking]))
@@ -121,6 +121,7 @@ def _whole_boxes(table: pd.DataFrame, image_size: tuple[int, int]) -> pd.DataFra
 
 
 def _walks(table: pd.DataFrame) -> Walks:
+    """The boxes of those who walk, averaged over each footstep, and the steps between them."""
     sides = ["left", "top", "right", "bottom"]
     start = table["time"].to_numpy() - table["time"].min()
     table = table.assign(
@@ -143,7 +144,7 @@ def _walks(table: pd.DataFrame) -> Walks:
     if len(walkers) < MIN_PEOPLE:
         raise UserError(
             f"Too few people: {len(walkers)} walk in full view for 2.5 s or more, and calibrating from boxes needs "
-            f"{MIN_PEOPLE}. Give a longer recording. {_use_points()}"
+            f"{MIN_PEOPLE}. Give a longer recording. {_points_hint()}"
         )
     enough = max(np.searchsorted(count[walkers].cumsum(), MAX_BOXES), 10 * MIN_PEOPLE)
     kept = np.flatnonzero(np.isin(person[first], walkers[:enough]))
@@ -157,20 +158,21 @@ def _walks(table: pd.DataFrame) -> Walks:
 
 
 def _check_perspective(walks: Walks) -> None:
+    """Refuse a view from above, in which a box's height says nothing about distance."""
     if box_aspect(walks.boxes) < UPRIGHT:
-        raise UserError(_from_above("the boxes are about as wide as they are tall"))
+        raise UserError(_overhead_message("the boxes are about as wide as they are tall"))
     small, large = np.quantile(walks.boxes[:, 3] - walks.boxes[:, 1], [0.05, 0.95])
     if large < MIN_GROWTH * small:
-        raise UserError(_from_above("the boxes are about the same size everywhere"))
+        raise UserError(_overhead_message("the boxes are about the same size everywhere"))
 
 
-def _check_still(walks: Walks) -> None:
+def _check_camera_is_fixed(walks: Walks) -> None:
     """Refuse a camera that pans or sways. It makes everyone's boxes speed up and slow down together."""
     velocity = (walks.steps[:, 1, 0] - walks.steps[:, 0, 0]) / walks.seconds
     change = pd.Series(velocity).groupby(walks.walker).diff(STRIDE)
     together = change.groupby(walks.moment)
-    company = together.transform("count") - 1
-    others = ((together.transform("sum") - change) / company).where(company >= 3)
+    num_others = together.transform("count") - 1
+    others = ((together.transform("sum") - change) / num_others).where(num_others >= 3)
     if change.corr(others, method="spearman", min_periods=30) > 0.6:
         raise UserError(
             "Everyone's boxes change pace together, so the camera seems to move, and no one homography fits. "
@@ -178,14 +180,14 @@ def _check_still(walks: Walks) -> None:
         )
 
 
-def _from_above(sign: str) -> str:
+def _overhead_message(sign: str) -> str:
     return (
         f"People's height cannot fix this camera: {sign}, as in a view from above. "
-        f"From straight above, read the tracks with {option('scale')} (metres per pixel). {_use_points()}"
+        f"From straight above, read the tracks with {option('scale')} (metres per pixel). {_points_hint()}"
     )
 
 
-def _use_points() -> str:
+def _points_hint() -> str:
     return f"Or measure four or more points on the ground, and give {option('points')}."
 
 
@@ -231,19 +233,21 @@ def _fit(walks: Walks, image_size: tuple[int, int], person_height: float) -> tup
     ]
     values = min(starts, key=lambda start: start.cost).x
     for _ in range(ROUNDS):
-        tall, fast = errors(values)
-        blur = _speed_blur(_camera(values, image_size), walks, person_height)
+        height_errors, speed_errors = errors(values)
+        noise = _speed_noise(_camera(values, image_size), walks, person_height)
         # Weighing by distance finds the pace of walking among people who mostly wait.
-        covered = np.where(blur < np.inf, np.exp(np.minimum(fast, np.quantile(fast, 0.95))), 1e-9)
-        pace = np.quantile(fast, 0.5, weights=covered, method="inverted_cdf")
-        walking = (fast > pace + np.log(0.45)) & (blur < np.inf)
+        covered = np.where(noise < np.inf, np.exp(np.minimum(speed_errors, np.quantile(speed_errors, 0.95))), 1e-9)
+        pace = np.quantile(speed_errors, 0.5, weights=covered, method="inverted_cdf")
+        walking = (speed_errors > pace + np.log(0.45)) & (noise < np.inf)
         if len(np.unique(walks.walker[walking])) < MIN_PEOPLE:
-            raise UserError(f"Too few people walk on the ground where the camera sees it clearly. {_use_points()}")
-        centre = np.median(fast[walking])
+            raise UserError(f"Too few people walk on the ground where the camera sees it clearly. {_points_hint()}")
+        centre = np.median(speed_errors[walking])
         values[4] = np.clip(values[4] + centre, -8, 8)
         weights = (
-            _reweigh(walks.person, tall, np.zeros(len(tall)), HEIGHT_SPREAD, 0.01, repeats=4),
-            _reweigh(walks.walker, fast - centre, np.where(walking, blur, np.inf), SPEED_SPREAD, 0.03, repeats=4),
+            _robust_weights(walks.person, height_errors, np.zeros(len(height_errors)), HEIGHT_SPREAD, 0.01, repeats=4),
+            _robust_weights(
+                walks.walker, speed_errors - centre, np.where(walking, noise, np.inf), SPEED_SPREAD, 0.03, repeats=4
+            ),
         )
         fit = least_squares(residuals, values, bounds=bounds, args=(weights,), ftol=1e-4, max_nfev=20)
         values = fit.x
@@ -261,24 +265,24 @@ def _expected_error(values: np.ndarray, covariance: np.ndarray, feet: np.ndarray
     return distance_error(homography, plausible, np.stack([starts, ends], axis=1))
 
 
-def _speed_blur(camera: Camera, walks: Walks, person_height: float) -> np.ndarray:
+def _speed_noise(camera: Camera, walks: Walks, person_height: float) -> np.ndarray:
     """The relative error (S,) that jitter in the feet's row gives a step's speed; infinite near the horizon."""
     feet = walks.steps.mean(axis=1)
     jitter = 0.015 * box_heights(camera, feet, person_height)
-    blur = step_lengths(camera.homography, np.stack([feet, feet + np.outer(jitter, [0, 1])], axis=1)) / walks.seconds
-    return np.where((jitter > 0) & (blur < 1), blur, np.inf)
+    noise = step_lengths(camera.homography, np.stack([feet, feet + np.outer(jitter, [0, 1])], axis=1)) / walks.seconds
+    return np.where((jitter > 0) & (noise < 1), noise, np.inf)
 
 
-def _reweigh(
-    person: np.ndarray, errors: np.ndarray, blur: np.ndarray, spread: float, floor: float, repeats: float
+def _robust_weights(
+    person: np.ndarray, errors: np.ndarray, noise: np.ndarray, spread: float, floor: float, repeats: float
 ) -> Weights:
-    """Student's t weights for errors (N,) with known noise `blur` (N,), and more that is measured here.
+    """Student's t weights for errors (N,) with known noise `noise` (N,), and more that is measured here.
 
     `spread` is that of people's own values. About `repeats` errors in a row are alike, and together count as one.
     """
-    used = np.isfinite(blur)
+    used = np.isfinite(noise)
     own = pd.Series(errors[used]).groupby(person[used]).median().reindex(range(person.max() + 1), fill_value=0)
     within = errors - own.to_numpy()[person]
-    variance = max(1.48 * np.median(abs(within[used])), floor) ** 2 + blur**2
-    rows = (TAIL + 1) / (TAIL * variance + within**2) / repeats
-    return Weights(person, rows, (TAIL + 1) / (TAIL * spread**2 + own.to_numpy() ** 2))
+    variance = max(1.48 * np.median(abs(within[used])), floor) ** 2 + noise**2
+    rows = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM * variance + within**2) / repeats
+    return Weights(person, rows, (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM * spread**2 + own.to_numpy() ** 2))

@@ -16,7 +16,7 @@ from pedcast.data.io.raw_table import RawTable, from_frame
 from pedcast.data.io.source import Source, open_source
 
 MAX_PAIRS = 1000
-CLICK = 1.5  # pixels: the least error assumed in a point's pixel
+MIN_PIXEL_ERROR = 1.5  # pixels: the least error assumed in a point's pixel
 LAYOUT = "Write one pair in each row: u,v in pixels, then x,y in metres."
 PIXEL_NAME = re.compile(r"^[uv]$|^p[_ ]?[xy]$|px|pix|ima?g|screen|^col|^row")
 ROW_NAME = re.compile(r"^row|(^|[^a-z])[vy]($|[^a-z])|[a-z]y$|^y")
@@ -31,7 +31,7 @@ def calibrate_from_points(points: str | Path | pd.DataFrame | ArrayLike) -> Came
     with np.errstate(all="ignore"):  # a wrong pair may fall on the horizon
         homography, miss = _fit(pixels, ground)
         _check_agreement(source, lines, pixels, ground, homography, miss)
-        rng, noise = np.random.default_rng(0), max(miss, CLICK)
+        rng, noise = np.random.default_rng(0), max(miss, MIN_PIXEL_ERROR)
         plausible = [_direct_fit(pixels + rng.normal(0, noise, pixels.shape), ground) for _ in range(200)]
         # Short steps in every direction, at places between the points.
         starts = np.einsum("nk,nkd->nd", rng.dirichlet([1, 1], 300), pixels[rng.integers(len(pixels), size=(300, 2))])
@@ -94,11 +94,12 @@ def _pair_columns(raw: RawTable) -> list[int]:
 
 
 def _check_layout(source: Source, pixels: np.ndarray, ground: np.ndarray) -> None:
+    """Refuse points that cannot fix a homography: those in a line, or in the wrong unit."""
     for points, where in ((pixels, "in the image"), (ground, "on the ground")):
         # Only the identity maps four points in general position to themselves; with points in a line, others do too.
         unit = _apply(_normaliser(points), points)
-        strengths = np.linalg.svd(_equations(unit, unit), compute_uv=False)
-        if strengths[7] < 0.01 * strengths[0]:
+        singular_values = np.linalg.svd(_equations(unit, unit), compute_uv=False)
+        if singular_values[7] < 0.01 * singular_values[0]:
             raise source.error(
                 f"the points lie in a line {where}, or all but one do, or some are the same. "
                 "Choose four that stand well apart, like the corners of a square."
@@ -113,16 +114,17 @@ def _check_layout(source: Source, pixels: np.ndarray, ground: np.ndarray) -> Non
 def _check_agreement(
     source: Source, lines: np.ndarray, pixels: np.ndarray, ground: np.ndarray, homography: np.ndarray, miss: float
 ) -> None:
+    """Refuse pairs that no one homography fits, and name the wrong pair where one stands out."""
     folded = GroundTransform("px", homography=homography).off_ground(pixels).any()
-    tolerance = max(0.01 * _extent(pixels), 3 * CLICK)
+    tolerance = max(0.01 * _extent(pixels), 3 * MIN_PIXEL_ERROR)
     if miss <= tolerance and not folded:
         return
     if len(pixels) >= 6:
         suspects = np.argsort(-np.linalg.norm(_apply(np.linalg.inv(homography), ground) - pixels, axis=1))[:20]
         without = np.array([_fit(np.delete(pixels, at, 0), np.delete(ground, at, 0))[1] for at in suspects])
-        if (cures := without < min(miss / 4, tolerance)).any():
-            cause = "this pair disagrees" if cures.sum() == 1 else "one of these pairs disagrees"
-            raise source.error(f"{cause} with the others. Correct it or remove it.", lines[suspects[cures]])
+        if (is_culprit := without < min(miss / 4, tolerance)).any():
+            cause = "this pair disagrees" if is_culprit.sum() == 1 else "one of these pairs disagrees"
+            raise source.error(f"{cause} with the others. Correct it or remove it.", lines[suspects[is_culprit]])
     if folded or not miss <= 3 * tolerance:
         raise source.error(
             "no view of flat ground fits these pairs. Check that each pixel is beside its own position, "
@@ -136,16 +138,16 @@ def _fit(pixels: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, float]:
     unit = _apply(to_unit, ground)
     start = _direct_fit(unit, pixels)
     fit = least_squares(
-        lambda change: np.nan_to_num(_apply(_changed(start, change), unit) - pixels, posinf=1e9, neginf=-1e9).ravel(),
+        lambda change: np.nan_to_num(_apply(_perturbed(start, change), unit) - pixels, posinf=1e9, neginf=-1e9).ravel(),
         np.zeros(8),
         method="lm",
     )
-    homography = np.linalg.inv(to_unit) @ np.linalg.pinv(_changed(start, fit.x))
+    homography = np.linalg.inv(to_unit) @ np.linalg.pinv(_perturbed(start, fit.x))
     homography /= np.median(pixels @ homography[2, :2] + homography[2, 2])
     return homography, float(np.sqrt(2 * fit.cost / max(2 * len(pixels) - 8, 1)))
 
 
-def _changed(matrix: np.ndarray, change: np.ndarray) -> np.ndarray:
+def _perturbed(matrix: np.ndarray, change: np.ndarray) -> np.ndarray:
     return matrix @ (np.eye(3) + np.append(change, 0).reshape(3, 3))
 
 
@@ -171,6 +173,7 @@ def _normaliser(points: np.ndarray) -> np.ndarray:
 
 
 def _apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Points (N, 2) mapped through a homography."""
     return GroundTransform("px", homography=matrix).to_metres(points)
 
 

@@ -6,14 +6,15 @@ from numbers import Real
 import numpy as np
 
 from pedcast.data.cleaning.jumps import Motion, judge, median_velocity, placeholders
-from pedcast.data.cleaning.noise import MEMORY, cautious_noise, log_residuals, measured_noise
-from pedcast.data.cleaning.view_edge import NOWHERE, grow_outline, seconds_to_edge
+from pedcast.data.cleaning.noise import NOISE_WINDOW, cautious_noise, log_residuals, measured_noise
+from pedcast.data.cleaning.view_edge import EMPTY_OUTLINE, grow_outline, seconds_to_edge
 from pedcast.data.limits import LARGEST_MAX_GAP
 from pedcast.data.resample import MAX_GAP, TOLERANCE, CleanSamples, Samples, longest_gap
+from pedcast.data.walls import as_complex
 from pedcast.errors import UserError, option
 
-BRIEF = 0.3  # seconds; nobody is taken to have left sooner than this after a sample
-TAIL = MEMORY + 2  # an id's settled samples that bear on its next one
+MIN_IN_VIEW = 0.3  # seconds; nobody is taken to have left sooner than this after a sample
+TAIL = NOISE_WINDOW + 2  # an id's settled samples that bear on its next one
 BATCH = 100_000  # samples of a file that are cleaned at a time, which keeps the work in the processor's cache
 
 
@@ -55,9 +56,9 @@ class Cleaner:
         self.max_gap = float(max_gap)
         empty = np.empty(0, np.int64)
         self._tail = NumberedSamples(empty, np.empty(0), np.empty((0, 2)), row=empty)
-        self._settled = np.empty(0, bool)  # which of the tail's samples have had their verdict
+        self._settled = np.empty(0, bool)  # which of the tail's samples are decided: kept, or wild
         self._faulty = np.empty(0, bool)  # and which of those were wild, or the first after a jump
-        self._seen, self._ended = NOWHERE, NOWHERE  # how far all samples, and the ends of tracks, have reached
+        self._seen = self._ended = EMPTY_OUTLINE  # how far all samples, and the ends of tracks, have reached
 
     @property
     def suspects(self) -> NumberedSamples:
@@ -78,20 +79,20 @@ class Cleaner:
         settled, faulty = (np.append(flag, np.zeros(len(rows), bool))[order] for flag in (self._settled, self._faulty))
         now, gap = samples.time.max(initial=-np.inf), longest_gap(self.max_gap) + TOLERANCE
 
-        index, doubted = np.arange(len(order)), np.flatnonzero(~settled)
+        index, undecided = np.arange(len(order)), np.flatnonzero(~settled)
         opens = (np.diff(table.person, prepend=-1) != 0) | (np.diff(table.time, prepend=-np.inf) > gap)
         age, closes = index - np.maximum.accumulate(index * opens), np.roll(opens, -1)
-        z = np.ascontiguousarray(table.xy, float).view(complex)[:, 0]
+        z = as_complex(table.xy)
         residuals = log_residuals(table.time, z, age)
         motion = _motion(table, z, age, residuals, np.flatnonzero(~settled | np.roll(~settled, -1)))
-        trusted, fresh = judge(motion, doubted, gap)
+        trusted, fresh = judge(motion, undecided, gap)
         faulty, judged = (faulty & settled) | fresh | np.isinf(trusted), np.isfinite(trusted)
         stuck = placeholders(motion, faulty)
         trusted[stuck], faulty[stuck] = np.inf, True
 
-        kept = doubted[np.isfinite(trusted[doubted])]
+        kept = undecided[np.isfinite(trusted[undecided])]
         ends = np.flatnonzero(closes & (table.time + gap < now) & np.isfinite(trusted))
-        lasts = self._lasts(motion, trusted, kept, ends, gap)
+        lasts = self._seconds_in_view(motion, trusted, kept, ends, gap)
         result = CleanSamples(
             *(column[kept] for column in (table.person, table.time, table.xy, motion.kind)),
             row=table.row[kept],
@@ -102,7 +103,7 @@ class Cleaner:
             max_gap=self.max_gap,
         )
 
-        # A suspect's case is closed by a later sample that is trusted, or by the end of its track.
+        # A suspect is decided by a later sample that is trusted, or by the end of its track.
         last = np.flatnonzero(closes)[np.cumsum(opens) - 1]
         newest_trusted = np.maximum.accumulate(index * judged)[last]
         over = table.time[last] + gap < now
@@ -112,17 +113,19 @@ class Cleaner:
         self._tail, self._settled, self._faulty = table.take(held), settled[held], faulty[held]
         return Cleaned(result, wild)
 
-    def _lasts(self, motion: Motion, trusted: np.ndarray, kept: np.ndarray, ends: np.ndarray, gap: float) -> np.ndarray:
+    def _seconds_in_view(
+        self, motion: Motion, trusted: np.ndarray, kept: np.ndarray, ends: np.ndarray, gap: float
+    ) -> np.ndarray:
         """For how many seconds after each kept sample its person stays in view, should no other come."""
-        soon_followed = (np.diff(trusted[kept], append=np.inf) < BRIEF) & (np.diff(kept, append=-1) == 1)
+        soon_followed = (np.diff(trusted[kept], append=np.inf) < MIN_IN_VIEW) & (np.diff(kept, append=-1) == 1)
         soon_followed &= np.append(motion.age[kept[1:]] > 0, False)[: len(kept)]
         asked = kept[~soon_followed]
         self._seen, seen = grow_outline(self._seen, trusted[kept], motion.z[kept], trusted[asked])
         ended_at = np.nextafter(motion.time[ends] + gap, np.inf)
         self._ended, ended = grow_outline(self._ended, ended_at, motion.z[ends], trusted[asked])
-        lasts = np.full(len(kept), BRIEF)
+        lasts = np.full(len(kept), MIN_IN_VIEW)
         lasts[~soon_followed] = seconds_to_edge(motion.z[asked], motion.velocity[asked], seen, ended)
-        return np.minimum(np.maximum(lasts, BRIEF), self.max_gap)
+        return np.minimum(np.maximum(lasts, MIN_IN_VIEW), self.max_gap)
 
 
 def _motion(table: Samples, z: np.ndarray, age: np.ndarray, residuals: np.ndarray, rows: np.ndarray) -> Motion:
@@ -139,5 +142,5 @@ def _usual_kind(kind: np.ndarray, age: np.ndarray, rows: np.ndarray) -> np.ndarr
         return kind
     counts = np.pad((kind[:, None] == np.arange(kind.max() + 1)).cumsum(0), ((1, 0), (0, 0)))
     usual = kind.copy()
-    usual[rows] = (counts[rows + 1] - counts[rows - np.minimum(age[rows], MEMORY)]).argmax(1)
+    usual[rows] = (counts[rows + 1] - counts[rows - np.minimum(age[rows], NOISE_WINDOW)]).argmax(1)
     return usual

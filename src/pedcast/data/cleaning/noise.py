@@ -5,8 +5,8 @@ An estimate is the geometric mean of the latest such residuals, because one wild
 
 import numpy as np
 
-MEMORY = 24  # the latest residuals, which make one estimate
-SMALLEST, LARGEST = 0.001, 1.0  # metres; these bound what an exact or a wild sample does to the estimate
+NOISE_WINDOW = 24  # the latest residuals, which make one estimate
+MIN_NOISE, MAX_NOISE = 0.001, 1.0  # metres; these bound what an exact or a wild sample does to the estimate
 RAYLEIGH = 1.0597  # the geometric mean length of a standard normal vector in the plane
 # Until a track shows otherwise it may be noisy: the cautious estimate counts this as two more residuals.
 DOUBT, DOUBT_WEIGHT = 0.15, 2
@@ -22,13 +22,13 @@ def log_residuals(time: np.ndarray, z: np.ndarray, age: np.ndarray) -> np.ndarra
         share = (time[1:-1] - time[:-2]) / (time[2:] - time[:-2])
         residual = abs(z[1:-1] - z[:-2] - share * (z[2:] - z[:-2])) / np.sqrt(1 + share**2 + (1 - share) ** 2)
     logs = np.zeros(len(time))
-    logs[2:] = np.log(np.where(age[2:] >= 2, (residual / RAYLEIGH).clip(SMALLEST, LARGEST), 1))
+    logs[2:] = np.log(np.where(age[2:] >= 2, (residual / RAYLEIGH).clip(MIN_NOISE, MAX_NOISE), 1))
     return logs
 
 
 def cautious_noise(logs: np.ndarray, age: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The metres of noise to allow for at some rows, before it is known which samples are wild."""
-    count = (age[rows] - 1).clip(0, MEMORY)
+    count = (age[rows] - 1).clip(0, NOISE_WINDOW)
     noise = np.exp((_latest_sum(logs, age, rows) + DOUBT_WEIGHT * np.log(DOUBT)) / (count + DOUBT_WEIGHT))
     return np.where(count < FEW, np.minimum(noise, DOUBT), noise)
 
@@ -43,4 +43,4 @@ def measured_noise(logs: np.ndarray, age: np.ndarray, rows: np.ndarray, faulty: 
 
 def _latest_sum(values: np.ndarray, age: np.ndarray, rows: np.ndarray) -> np.ndarray:
     sums = values.cumsum()
-    return sums[rows] - sums[rows - (age[rows] - 1).clip(0, MEMORY)]
+    return sums[rows] - sums[rows - (age[rows] - 1).clip(0, NOISE_WINDOW)]

@@ -37,7 +37,7 @@ def smooth_histories(history: np.ndarray, grid: Grid, rows: np.ndarray, noise: n
     sums = _step_sums(grid)
     for part in np.split(chosen, range(AT_ONCE, len(chosen), AT_ONCE)):
         fitted = _fit(grid, sums, last_seen[part], noise[part], observed)
-        fitted = _carried_on(fitted, rows[part] - last_seen[part])
+        fitted = _extrapolated(fitted, rows[part] - last_seen[part])
         blend = history[part] + weight[part, None, None] * (fitted - history[part])
         blend[newcomer[part], -2] = fitted[newcomer[part], -2]
         history[part] = blend
@@ -50,7 +50,7 @@ def _density(grid: Grid, rows: np.ndarray, observed: int) -> np.ndarray:
     return (grid.latest[rows] - grid.latest[start]) / np.maximum(occupied[rows] - occupied[start], 1)
 
 
-def _carried_on(history: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def _extrapolated(history: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Histories (N, observed, 2) as they are some steps (N,) later, at their last velocity."""
     index, last = steps[:, None] + np.arange(history.shape[1]), history.shape[1] - 1
     known = history[np.arange(len(history))[:, None], np.minimum(index, last)]

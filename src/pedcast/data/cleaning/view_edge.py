@@ -7,7 +7,7 @@ view has an edge. Whoever goes missing while they walk out over such an edge has
 import numpy as np
 
 DIRECTIONS = np.exp(2j * np.pi * np.arange(16) / 16)  # the outward normals of the polygon's sides
-NOWHERE = np.full(len(DIRECTIONS), -np.inf)  # the outline of no points
+EMPTY_OUTLINE = np.full(len(DIRECTIONS), -np.inf)  # the outline of no points
 NEAR = 1.0  # metres from a side, within which a track's end makes it an edge
 OUTWARD_SPEED, OUTWARD_COSINE = 0.3, 0.7  # m/s, and of the angle to the normal; less is standing or passing along it
 

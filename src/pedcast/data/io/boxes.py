@@ -27,7 +27,7 @@ def corners(raw: RawTable, columns: dict[str, int]) -> np.ndarray:
 
 
 def feet(raw: RawTable, boxes: np.ndarray) -> tuple[pd.Series, pd.Series]:
-    """Seen from the side, a person touches the ground at the middle of their box's lower edge."""
+    """The x and y of the middle of each box's lower edge, where a person seen from the side touches the ground."""
     left, top, right, bottom = boxes.T
     if np.mean((right < left) | (bottom < top)) > 0.2:
         cure = f"If they are a corner and a size, say so with {option('columns')}: left, top, width and height."

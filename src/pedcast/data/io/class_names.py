@@ -89,7 +89,7 @@ def kinds_of_rows(
     cells = parse_ids(classes.cells)[rows]
     used = cells.categories[np.bincount(cells.codes + 1, minlength=len(cells.categories) + 1)[1:] > 0]
     values = [value for value in used if value.lower() in given or value.lower() not in (*EMPTY, "-1")]
-    meaning, notes = _explain(source, classes, values, given)
+    meaning, notes = _kinds_of_classes(source, classes, values, given)
     codes = [KINDS.index(meaning[value]) if value in meaning else -1 for value in cells.categories]
     kind = np.array([*codes, -1], np.int8)[cells.codes]
     kind = kind[np.maximum.accumulate(np.arange(len(kind)) * ((kind >= 0) | (np.diff(person, prepend=-1) != 0)))]
@@ -99,7 +99,7 @@ def kinds_of_rows(
     return np.where(kind < 0, default, kind).astype(np.int8), notes
 
 
-def _explain(
+def _kinds_of_classes(
     source: Source, classes: Classes, values: list[str], given: dict[str, str]
 ) -> tuple[dict[str, str], list[str]]:
     """The kind of each value, from the option, the format, labels.txt or its name. What is left is asked about."""

@@ -1,4 +1,4 @@
-"""What a table's other columns can give away: several recordings in one table, or a height in place of y."""
+"""Checks on a table's unused columns, which can show several recordings in one table, or a height in place of y."""
 
 import re
 
@@ -21,7 +21,7 @@ def check_one_recording(raw: RawTable, columns: Columns) -> None:
             if role not in ("recording", "file") and not RECORDING_FILE.search(str(cells.iloc[0])):
                 continue
             values = [value for value in pd.unique(cells.dropna().astype("string")) if value.strip()]
-            if len(values) > 1 and (role == "recording" or _parts_the_ids(raw, columns, index)):
+            if len(values) > 1 and (role == "recording" or _separates_recordings(raw, columns, index)):
                 name = raw.names[index]
                 raise raw.source.error(
                     f"{name!r:.60} holds {len(values):,} values ({', '.join(values[:3]):.99}"
@@ -31,8 +31,8 @@ def check_one_recording(raw: RawTable, columns: Columns) -> None:
                 )
 
 
-def _parts_the_ids(raw: RawTable, columns: Columns, index: int) -> bool:
-    """A "file" may be each frame's picture, and a "source" how a point was found. Those change within most tracks."""
+def _separates_recordings(raw: RawTable, columns: Columns, index: int) -> bool:
+    """True if a column such as `file` tells recordings apart. A name for each frame's image changes within tracks."""
     person, time = (raw.cells[columns.chosen[role]].astype("string") for role in ("id", columns.clock))
     rows = pd.DataFrame({"id": person.array, "time": time.array, "value": raw.cells[index].astype("string").array})
     per_id = rows.groupby("id")["value"].nunique()

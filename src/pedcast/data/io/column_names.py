@@ -5,6 +5,7 @@ from functools import lru_cache
 
 
 def spellings(**groups: str) -> dict[str, str]:
+    """{word: key} for each of the space-separated words that is given under a key."""
     return {word: key for key, group in groups.items() for word in group.split()}
 
 
@@ -57,6 +58,7 @@ ON_GROUND = re.compile("foot|feet|world|ground|utm|est|easting")
 
 
 def words(name: str) -> list[str]:
+    """The lower-case words of a name such as "trackID" or "pos_x"."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 

@@ -32,7 +32,7 @@ class Columns:
 
 
 def find_columns(raw: RawTable, options: ReadOptions) -> Columns:
-    given, ignored = _given(raw, options.columns) if options.columns is not None else ({}, set())
+    given, ignored = _parse_columns_option(raw, options.columns) if options.columns is not None else ({}, set())
     found: Candidates = {}
     for index, name in enumerate(raw.names):
         if index not in ignored and index not in given.values():
@@ -44,12 +44,12 @@ def find_columns(raw: RawTable, options: ReadOptions) -> Columns:
     time = "date" if not found.keys() & {"frame", "time"} and "date" in found else time
     for role, meant in (("id", ("id",)), (time, TIMES)):
         if not chosen.keys() & set(meant):
-            chosen[role.replace("date", "time")] = _named(raw, role, found)
+            chosen[role.replace("date", "time")] = _column_for_role(raw, role, found)
     # With a unit of length, x and y are on the ground, and a width and height beside them are a body's.
     on_ground = options.transform is not None and options.transform.unit != "px"
-    box = {} if on_ground and "x" in found and not given.keys() & set(BOX_ROLES) else _box(raw, given, found)
+    box = {} if on_ground and "x" in found and not given.keys() & set(BOX_ROLES) else _box_columns(raw, given, found)
     if not box or "x" in given or (not given.keys() & set(BOX_ROLES) and _has_own_position(raw, found, box)):
-        chosen |= {axis: _named(raw, axis, found) for axis in "xy" if axis not in chosen}
+        chosen |= {axis: _column_for_role(raw, axis, found) for axis in "xy" if axis not in chosen}
     if raw.names and "time" in chosen and (role := f"time_{meaning(raw.names[chosen['time']])[1]}") in TICKS:
         chosen[role] = chosen.pop("time")
     used = {*chosen.values(), *box.values()}
@@ -65,7 +65,7 @@ def _usage() -> str:
     )
 
 
-def _box(raw: RawTable, given: dict[str, int], found: Candidates) -> dict[str, int]:
+def _box_columns(raw: RawTable, given: dict[str, int], found: Candidates) -> dict[str, int]:
     """The columns of a box, if the table has one."""
     named = {role: indices[0] for role, indices in found.items() if role and len(indices) == 1}
     if {"x0", "y0", "left", "top"} <= named.keys() and "right" not in named:
@@ -106,7 +106,7 @@ def _has_own_position(raw: RawTable, found: Candidates, box: dict[str, int]) -> 
     return not any(mostly((abs(point - other) <= np.where(np.ndim(other), 1, 0)).all(1)) for other in repeats)
 
 
-def _named(raw: RawTable, role: str, found: Candidates) -> int:
+def _column_for_role(raw: RawTable, role: str, found: Candidates) -> int:
     candidates = found.get(role, [])
     # "x" beside "x_est" is plainly the one, but "id" beside "track_id" may be the number of the row.
     exact = [index for index in candidates if role != "id" and raw.names[index].lower() == role]
@@ -120,10 +120,10 @@ def _named(raw: RawTable, role: str, found: Candidates) -> int:
         raise raw.source.error(f"positions are {DEGREES}")
     missing = f"no column for {role.replace('time', 'time or frame')}"
     cause = f"several columns are called {names[0]!r}" if names else missing
-    raise raw.source.error(f"{cause} among {_listed(raw)}. {_usage()}")
+    raise raw.source.error(f"{cause} among {_header_names(raw)}. {_usage()}")
 
 
-def _given(raw: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
+def _parse_columns_option(raw: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
     """The columns that the option names, by role; and those that it says to ignore."""
     items = [item.strip() for item in spec.split(",")]
     by_name = all("=" in item for item in items)
@@ -140,25 +140,25 @@ def _given(raw: RawTable, spec: str) -> tuple[dict[str, int], set[int]]:
         raise UserError(f"{written} must give the id, the time, and x and y or a box, once each. {_usage()}")
     if not by_name and len(roles) > raw.width:
         raise raw.source.error(f"{written} lists {len(roles)} columns, but there are {raw.width}. {_usage()}")
-    indices = [_find(raw, item.partition("=")[2].strip()) for item in items] if by_name else range(len(items))
+    indices = [_column_called(raw, item.partition("=")[2].strip()) for item in items] if by_name else range(len(items))
     if len(set(indices)) < len(indices):
         raise UserError(f"{written} uses one column twice. {_usage()}")
     pairs = list(zip(roles, indices, strict=True))
     return {role: index for role, index in pairs if role != "_"}, {index for role, index in pairs if role == "_"}
 
 
-def _find(raw: RawTable, name: str) -> int:
+def _column_called(raw: RawTable, name: str) -> int:
     if not raw.names:
         raise raw.source.error(f"there is no header, so no column is called {name!r:.60}. {_usage()}")
     found = [index for index, other in enumerate(raw.names) if other == name]
     found = found or [index for index, other in enumerate(raw.names) if other.strip().lower() == name.lower()]
     if len(found) != 1:
         cause = "several columns are" if found else "no column is"
-        raise raw.source.error(f"{cause} called {name!r:.60} among {_listed(raw)}. {_usage()}")
+        raise raw.source.error(f"{cause} called {name!r:.60} among {_header_names(raw)}. {_usage()}")
     return found[0]
 
 
-def _listed(raw: RawTable) -> str:
+def _header_names(raw: RawTable) -> str:
     return ", ".join(repr(name[:40]) for name in raw.names[:30])
 
 

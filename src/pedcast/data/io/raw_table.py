@@ -36,6 +36,7 @@ def from_frame(source: Source, frame: pd.DataFrame, lines: ArrayLike | None = No
 
 
 def cut_note(line: int) -> str:
+    """The note on a last line that is half-written."""
     return f"dropped 1 row that is cut short (line {line})"
 
 
@@ -45,7 +46,7 @@ def first_numbers(raw: RawTable, columns: Sequence[int], rows: int = 200) -> np.
 
 
 def mostly(mask: np.ndarray) -> bool:
-    """True but for a few cells, so that a typing mistake gets its own message and does not hide the format."""
+    """True if four fifths of the mask is, so that a typing mistake does not hide a file's format."""
     return bool(np.mean(mask) >= 0.8)
 
 

@@ -120,6 +120,7 @@ def _numbers(cells: list[str] | tuple[str, ...]) -> int:
 
 
 def is_data(row: list[str]) -> bool:
+    """True for a row of three or more cells, of which at least two are numbers."""
     # Two numbers settle it, however long the row is.
     return len(row) >= 3 and len(list(islice(filter(NUMBER.fullmatch, row), 2))) == 2
 

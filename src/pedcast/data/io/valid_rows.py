@@ -65,11 +65,11 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
         drop(summed & (summed.sum() == len(totals)), "of a spreadsheet's totals")
     columns = [("frame" if raw.clock == "frame" else "time", raw.time, time), ("x", raw.x, x), ("y", raw.y, y)]
     bad = [unreadable(column, values) & keep for _, column, values in columns]
-    worded = np.logical_and.reduce(bad)
+    all_text = np.logical_and.reduce(bad)
     cure = "Remove it; if it is a second header, give each recording its own file"
-    fault(worded, "words in place of a position", cure)
+    fault(all_text, "words in place of a position", cure)
     for (name, column, _), mask in zip(columns, bad, strict=True):
-        if (mask := mask & ~worded).any():
+        if (mask := mask & ~all_text).any():
             fault(mask, *_why_unreadable(name, str(column[mask].iloc[0]).strip()[:40]))
     keep &= ~np.logical_or.reduce(bad)
     drop(np.isinf(time) | np.isinf(x) | np.isinf(y), "with infinity", refuse=True)
@@ -108,9 +108,11 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
     earlier, later = order[again], order[again + 1]
     moved = (x[earlier] != x[later]) | (y[earlier] != y[later])
     if moved.any() and not strict and moved.sum() <= max(FEW_CLASHES[0], FEW_CLASHES[1] * len(order)):
-        losers = _clash_losers(order, again, person.codes, x, y)
-        exact = np.intersect1d(losers, later[~moved])
-        drop(_mask(len(line), np.setdiff1d(losers, exact)), f"whose id has another position at that {columns[0][0]}")
+        duplicates = _duplicates_to_drop(order, again, person.codes, x, y)
+        exact = np.intersect1d(duplicates, later[~moved])
+        drop(
+            _mask(len(line), np.setdiff1d(duplicates, exact)), f"whose id has another position at that {columns[0][0]}"
+        )
         later, moved = exact, np.zeros(len(exact), bool)
     elif moved.any():
         first = later[moved].argmin()
@@ -129,9 +131,9 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
         raise source.error(f"no rows are left: {'; '.join(dropped)}. Check the file and {option('columns')}.")
     order = order[keep[order]]
     xy = np.stack([x[order], y[order]], axis=1)
-    person, line = _used(person[order]), line[order]
+    person, line = _without_unused_ids(person[order]), line[order]
     kind, kind_notes = kinds_of_rows(source, raw.classes, options.kinds, order, person.codes)
-    notes = [*kind_notes, *wrap_notes, *dropped, *_odd_ids(source, person, line)]
+    notes = [*kind_notes, *wrap_notes, *dropped, *_non_numeric_id_notes(source, person, line)]
     return Rows(person, time[order], xy, line, kind, None if raw.boxes is None else raw.boxes[order], clock, notes)
 
 
@@ -166,7 +168,9 @@ def _breaks_its_track(person: np.ndarray, *columns: np.ndarray) -> bool:
     return bool(went_back or (distance[-1] > 3 * distance[:-1].max() and time[-1] <= 2 * time[:-1].max()))
 
 
-def _clash_losers(order: np.ndarray, again: np.ndarray, person: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _duplicates_to_drop(
+    order: np.ndarray, again: np.ndarray, person: np.ndarray, x: np.ndarray, y: np.ndarray
+) -> np.ndarray:
     """The rows to drop, so that each id and time keeps one. In `order`, the row after each of `again` repeats it.
 
     The first is kept, unless another is much nearer to where the id was just before.
@@ -181,7 +185,7 @@ def _clash_losers(order: np.ndarray, again: np.ndarray, person: np.ndarray, x: n
     return rows[ranked][~is_first]
 
 
-def _odd_ids(source: Source, person: pd.Categorical, line: np.ndarray) -> list[str]:
+def _non_numeric_id_notes(source: Source, person: pd.Categorical, line: np.ndarray) -> list[str]:
     """Among numbered people, an id such as NA or #REF! may be a name, but more likely stands for a lost one."""
     labels = person.categories
     odd = labels[~labels.str.fullmatch(WHOLE_ID.pattern)]
@@ -206,7 +210,7 @@ def _mask(size: int, rows: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _used(person: pd.Categorical) -> pd.Categorical:
+def _without_unused_ids(person: pd.Categorical) -> pd.Categorical:
     """Without the ids that lost all their rows; pandas' own method sorts the rows, so it runs only when needed."""
     return (
         person

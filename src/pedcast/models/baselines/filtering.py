@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 
 CONSTANT_VELOCITY = torch.kron(torch.tensor([[1.0, 1], [0, 1]]), torch.eye(2))
-PROCESS_NOISE = torch.kron(
-    torch.tensor([[1 / 3, 1 / 2], [1 / 2, 1]]), torch.eye(2)
-)  # from white acceleration of unit strength
+# From white acceleration of unit strength.
+PROCESS_NOISE = torch.kron(torch.tensor([[1 / 3, 1 / 2], [1 / 2, 1]]), torch.eye(2))
 PRIOR = (100.0, 0.9375)  # variances of position (m²) and velocity (m²/s²) before anything is seen
 
 
@@ -23,10 +22,11 @@ def prior(history: Tensor, step: float) -> tuple[Tensor, Tensor]:
 
 
 def advance(mean: Tensor, covariance: Tensor, dynamics: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """The predict step: the state one step later."""
     return (dynamics * mean[..., None, :]).sum(-1), dynamics @ covariance @ dynamics.mT + noise
 
 
-def innovate(mean: Tensor, covariance: Tensor, position: Tensor, variance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def innovation(mean: Tensor, covariance: Tensor, position: Tensor, variance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """How far the position is from the expected one, the precision of that, and its log density."""
     error = position - mean[..., :2]
     xx, xy, yy = covariance[..., 0, 0] + variance, covariance[..., 0, 1], covariance[..., 1, 1] + variance
@@ -37,9 +37,11 @@ def innovate(mean: Tensor, covariance: Tensor, position: Tensor, variance: Tenso
 
 
 def update(mean: Tensor, covariance: Tensor, error: Tensor, precision: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+    """The update step, which changes nothing where the person is not `seen`."""
     gain = covariance[..., :2] @ (precision * seen[..., None, None])
     return mean + (gain * error[..., None, :]).sum(-1), covariance - gain @ covariance[..., :2, :]
 
 
-def root(covariance: Tensor) -> Tensor:
+def cholesky_factor(covariance: Tensor) -> Tensor:
+    """The lower triangular L with L @ L.T = covariance, which turns standard normal noise into draws."""
     return torch.linalg.cholesky_ex(covariance + 1e-10 * torch.eye(4, device=covariance.device)).L.float()

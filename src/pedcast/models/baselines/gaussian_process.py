@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import personal_noise
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -68,7 +68,7 @@ class GaussianProcess(Model):
         covariance = kernel[observed:, observed:] - weights @ across
 
         best = weights.float()[pattern] @ batch.history
-        noise = personal_noise(batch.history, self.network.sampling_seed, paths, 2, horizon).flatten(1, 2)
+        noise = per_person_noise(batch.history, self.network.sampling_seed, paths, 2, horizon).flatten(1, 2)
         scatter = (noise @ torch.linalg.cholesky(covariance).mT.float()[pattern]).unflatten(1, (paths, 2)).mT
         variance = covariance.diagonal(dim1=1, dim2=2).float()[pattern]
         spread = torch.stack([variance, 0 * variance, variance], dim=-1)

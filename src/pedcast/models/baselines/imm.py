@@ -10,8 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.baselines.filtering import CONSTANT_VELOCITY, PROCESS_NOISE, advance, innovate, prior, root, update
-from pedcast.models.noise import personal_noise
+from pedcast.models.baselines.filtering import (
+    CONSTANT_VELOCITY,
+    PROCESS_NOISE,
+    advance,
+    cholesky_factor,
+    innovation,
+    prior,
+    update,
+)
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -20,14 +28,14 @@ from pedcast.utils.settings import Settings
 MODES = ("straight", "left", "right", "standing")
 
 
-def turning(angle: float) -> Tensor:
+def turn_dynamics(angle: float) -> Tensor:
     """The dynamics of a steady turn by `angle` radians a step."""
     rates = CONSTANT_VELOCITY - torch.eye(4)
     rates[2, 3], rates[3, 2] = -angle, angle
     return rates.matrix_exp()
 
 
-def pick(chances: Tensor, noise: Tensor) -> Tensor:
+def draw_mode(chances: Tensor, noise: Tensor) -> Tensor:
     """A mode drawn by its chances (..., modes), with standard normal noise (...)."""
     return (chances.cumsum(-1)[..., :-1] < torch.special.ndtr(noise)[..., None]).sum(-1)
 
@@ -54,7 +62,7 @@ class IMM(Model):
         switch = torch.full((len(MODES), len(MODES)), (1 - network.stay) / (len(MODES) - 1) + 1e-9)
         self.switching = nn.Parameter(switch.fill_diagonal_(network.stay).log())
         angle, standing = network.turn * protocol.step, torch.diag(torch.tensor([1.0, 1, 0, 0]))
-        dynamics = torch.stack([CONSTANT_VELOCITY, turning(angle), turning(-angle), standing])
+        dynamics = torch.stack([CONSTANT_VELOCITY, turn_dynamics(angle), turn_dynamics(-angle), standing])
         self.register_buffer("dynamics", dynamics.double(), persistent=False)
         self.register_buffer("process_noise", PROCESS_NOISE.double(), persistent=False)
 
@@ -76,7 +84,7 @@ class IMM(Model):
             mean, covariance = advance(mean, covariance, self.dynamics, noise)
             if step < self.protocol.observed:
                 seen = batch.seen[:, step, None]
-                error, precision, density = innovate(mean, covariance, batch.history[:, step, None], variance[-1])
+                error, precision, density = innovation(mean, covariance, batch.history[:, step, None], variance[-1])
                 mean, covariance = update(mean, covariance, error, precision, seen)
                 chance = (chance.log() + density * seen).softmax(1)
             states.append((chance, mean, covariance))
@@ -87,24 +95,21 @@ class IMM(Model):
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         (chance, mean, covariance), known = (x[:, 1:] for x in self(batch)), ~future[..., 0].isnan()
-        density = innovate(mean, covariance, future.nan_to_num()[:, :, None], (2 * self.log_noise[-1]).exp())[2]
+        density = innovation(mean, covariance, future.nan_to_num()[:, :, None], (2 * self.log_noise[-1]).exp())[2]
         return -((chance.log() + density).logsumexp(-1) * known).sum().float() / known.sum()
 
     def forecast(self, batch: Batch) -> Prediction:
         chance, mean, covariance = self(batch)
-        start, *kicks = personal_noise(
+        start, *kicks = per_person_noise(
             batch.history, self.network.sampling_seed, self.protocol.paths, 1 + self.protocol.horizon, 5
         ).unbind(2)
-        rows, mode = torch.arange(len(batch), device=start.device)[:, None], pick(chance[:, :1], start[..., 4])
-        state = mean[rows, 0, mode].float() + (root(covariance[:, 0])[rows, mode] * start[..., None, :4]).sum(-1)
-        switching, dynamics, process_noise, paths = (
-            self.switching.softmax(1),
-            self.dynamics.float(),
-            root(self.process_noise).T,
-            [],
-        )
+        rows, mode = torch.arange(len(batch), device=start.device)[:, None], draw_mode(chance[:, :1], start[..., 4])
+        factor = cholesky_factor(covariance[:, 0])[rows, mode]
+        state = mean[rows, 0, mode].float() + (factor * start[..., None, :4]).sum(-1)
+        switching, dynamics, paths = self.switching.softmax(1), self.dynamics.float(), []
+        process_noise = cholesky_factor(self.process_noise).T
         for kick in kicks:
-            mode = pick(switching[mode], kick[..., 4])
+            mode = draw_mode(switching[mode], kick[..., 4])
             state = (dynamics[mode] * state[..., None, :]).sum(-1)
             state = state + kick[..., :4] @ process_noise * self.log_noise.exp()[mode, None]
             paths.append(state[..., :2])

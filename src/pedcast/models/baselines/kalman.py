@@ -9,8 +9,16 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.baselines.filtering import CONSTANT_VELOCITY, PROCESS_NOISE, advance, innovate, prior, root, update
-from pedcast.models.noise import personal_noise
+from pedcast.models.baselines.filtering import (
+    CONSTANT_VELOCITY,
+    PROCESS_NOISE,
+    advance,
+    cholesky_factor,
+    innovation,
+    prior,
+    update,
+)
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
@@ -18,6 +26,7 @@ from pedcast.utils.settings import Settings
 
 
 def spread_of(covariance: Tensor) -> Tensor:
+    """The xx, xy and yy of a state's covariance."""
     return torch.stack([covariance[..., 0, 0], covariance[..., 0, 1], covariance[..., 1, 1]], dim=-1).float()
 
 
@@ -47,7 +56,7 @@ class Kalman(Model):
         states, noise = [prior(batch.history, self.protocol.step)], process * self.process_noise
         for step in range(self.protocol.observed):
             state = advance(*states[0], self.dynamics, noise)
-            error, precision, _ = innovate(*state, batch.history[:, step], measurement)
+            error, precision, _ = innovation(*state, batch.history[:, step], measurement)
             states[0] = update(*state, error, precision, batch.seen[:, step])
         for _ in range(self.protocol.horizon):
             states.append(advance(*states[-1], self.dynamics, noise))
@@ -56,16 +65,17 @@ class Kalman(Model):
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         (mean, covariance), known = self(batch), ~future[..., 0].isnan()
-        density = innovate(mean[:, 1:], covariance[:, 1:], future.nan_to_num(), (2 * self.log_noise[1]).exp())[2]
+        density = innovation(mean[:, 1:], covariance[:, 1:], future.nan_to_num(), (2 * self.log_noise[1]).exp())[2]
         return -(density * known).sum().float() / known.sum()
 
     def forecast(self, batch: Batch) -> Prediction:
         mean, covariance = self(batch)
-        start, *kicks = personal_noise(
+        start, *kicks = per_person_noise(
             batch.history, self.network.sampling_seed, self.protocol.paths, 1 + self.protocol.horizon, 4
         ).unbind(2)
-        state, paths = mean[:, :1].float() + start @ root(covariance[:, 0]).mT, []
-        dynamics, process_noise = self.dynamics.T.float(), root(self.process_noise).T * self.log_noise[0].exp()
+        state, paths = mean[:, :1].float() + start @ cholesky_factor(covariance[:, 0]).mT, []
+        dynamics = self.dynamics.T.float()
+        process_noise = cholesky_factor(self.process_noise).T * self.log_noise[0].exp()
         for kick in kicks:
             state = state @ dynamics + kick @ process_noise
             paths.append(state[..., :2])

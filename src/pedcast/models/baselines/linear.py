@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import personal_noise
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -29,6 +29,6 @@ class Linear(Model):
 
         residual = (history - centre - slope * past) * seen
         deviation = (residual.square().sum(1, keepdim=True) / (count - 2).clamp(min=1)).sqrt()
-        u, v = personal_noise(history, self.network.sampling_seed, self.protocol.paths, 2, 1, 2).unbind(2)
+        u, v = per_person_noise(history, self.network.sampling_seed, self.protocol.paths, 2, 1, 2).unbind(2)
         error = u * count.rsqrt()[:, None] + v * (ahead * extent.rsqrt())[:, None]
         return Prediction.from_samples(best[:, None] + deviation[:, None] * error, best)

@@ -11,14 +11,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.gaussian import CHANNELS, draw, moves_of, nll
-from pedcast.models.noise import personal_noise
+from pedcast.models.layers.gaussian import CHANNELS, draw, moves_of, nll
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.ovd import OVDConfig
 from pedcast.utils.settings import Settings
 
-NARROWEST = math.log(0.01)  # metres; interpolated tracks repeat their moves exactly, which has no finite likelihood
+MIN_LOG_SCALE = math.log(0.01)  # metres; interpolated tracks repeat their moves exactly, which has no finite likelihood
 State = tuple[Tensor, Tensor]
 
 
@@ -50,12 +50,12 @@ class LSTM(Model):
         fed = self.inputs(batch, place, move, state[0]).flatten(0, 1)
         hidden, cell = (x.view_as(state[0]) for x in self.cell(fed, (state[0].flatten(0, 1), state[1].flatten(0, 1))))
         mean, spread, correlation = self.head(hidden).float().movedim(-1, 0).split(2)
-        return torch.cat([mean, NARROWEST + F.softplus(spread), correlation]), (hidden, cell)
+        return torch.cat([mean, MIN_LOG_SCALE + F.softplus(spread), correlation]), (hidden, cell)
 
-    def read(self, batch: Batch, track: Tensor, there: Tensor) -> tuple[list[Tensor], State]:
+    def read(self, batch: Batch, track: Tensor, present: Tensor) -> tuple[list[Tensor], State]:
         """The Gaussians that follow each true move of positions (N, T, 2), and the last state."""
         empty = track.new_zeros(len(track), 1, self.network.hidden)
-        places, moves = track.masked_fill(~there[..., None], torch.nan), track.diff(dim=1).nan_to_num()
+        places, moves = track.masked_fill(~present[..., None], torch.nan), track.diff(dim=1).nan_to_num()
         gaussians, state = [], (empty, empty)
         for place, move in zip(places[:, 1:].split(1, dim=1), moves.split(1, dim=1), strict=True):
             gaussian, state = self.step(batch, place, move, state)
@@ -63,15 +63,16 @@ class LSTM(Model):
         return gaussians, state
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
-        there = torch.cat([batch.seen, ~future[:, :-1, 0].isnan()], dim=1)
-        gaussians, _ = self.read(batch, torch.cat([batch.history, future[:, :-1]], dim=1), there)
+        present = torch.cat([batch.seen, ~future[:, :-1, 0].isnan()], dim=1)
+        gaussians, _ = self.read(batch, torch.cat([batch.history, future[:, :-1]], dim=1), present)
         return nll(torch.cat(gaussians[self.protocol.observed - 2 :], dim=2), moves_of(future))
 
     def forecast(self, batch: Batch) -> Prediction:
         (*_, gaussian), (hidden, cell) = self.read(batch, batch.history, batch.seen)
         count, horizon = self.protocol.paths, self.protocol.horizon
         state = hidden.repeat(1, count + 1, 1), cell.repeat(1, count + 1, 1)
-        noise = F.pad(personal_noise(batch.history, self.network.sampling_seed, count, horizon, 2), (0, 0, 0, 0, 0, 1))
+        noise = per_person_noise(batch.history, self.network.sampling_seed, count, horizon, 2)
+        noise = F.pad(noise, (0, 0, 0, 0, 0, 1))  # one more path, with no noise, is the best
         places = [batch.history[:, -1:]]
         for step in range(horizon):
             move = torch.stack(draw(gaussian, *noise[:, :, step].unbind(-1)), dim=-1)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import personal_noise
+from pedcast.models.layers.seeded_noise import per_person_noise
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import extend_history
@@ -87,7 +87,7 @@ class Markov(Model):
         # With each row's cumulative chances raised by its number, one search draws from every row.
         edges = (chances.cumsum(1).clamp(max=1) + torch.arange(len(chances), device=now.device)[:, None]).flatten()
         walk = [now.expand(-1, self.protocol.paths)]
-        for noise in personal_noise(
+        for noise in per_person_noise(
             batch.history, self.network.sampling_seed, self.protocol.paths, self.protocol.horizon
         ).unbind(2):
             walk.append(torch.searchsorted(edges, walk[-1] + torch.special.ndtr(noise.double())) % len(chances))

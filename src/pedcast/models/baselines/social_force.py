@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from pedcast.errors import UserError
-from pedcast.models import vectors
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import turned
+from pedcast.models.layers import vectors
+from pedcast.models.layers.seeded_noise import rotated_copies
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within
@@ -31,7 +31,7 @@ TOP_SPEED = 1.3  # times the wanted one
 length = partial(vectors.length, softening=1e-6)
 
 
-def push(offset: Tensor, stride: Tensor, strength: Tensor, reach: Tensor) -> Tensor:
+def repulsion(offset: Tensor, stride: Tensor, strength: Tensor, reach: Tensor) -> Tensor:
     """The acceleration of someone at `offset` from a person whose next step is `stride`."""
     near, far = length(offset), length(offset - stride)
     minor = ((near + far).square() - stride.square().sum(0)).clamp(min=1e-3).sqrt() / 2
@@ -77,7 +77,7 @@ class SocialForce(Model):
             for _ in range(ticks):
                 heading = (goal - place) / length(goal - place)
                 offset = apart + place.index_select(1, own) - place.index_select(1, other)
-                force = push(offset, (heading * (length(velocity) * step)).index_select(1, other), strength, reach)
+                force = repulsion(offset, (heading * (length(velocity) * step)).index_select(1, other), strength, reach)
                 with torch.no_grad():
                     hidden = -(heading.index_select(1, own) * force).sum(0) < behind * length(force)
                 pushed = torch.zeros_like(place).index_add(1, own, force * (1 - 0.5 * hidden))
@@ -93,5 +93,5 @@ class SocialForce(Model):
 
     def forecast(self, batch: Batch) -> Prediction:
         best = self(batch)
-        paths = turned(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
+        paths = rotated_copies(best, batch.history, self.network.sampling_seed, self.network.turn, self.protocol.paths)
         return Prediction.from_samples(paths, best)

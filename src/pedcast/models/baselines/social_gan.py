@@ -90,22 +90,22 @@ class SocialGAN(VarietyModel):
         """True and generated tracks (N, steps, 2), and weights (N, 1) that average over the complete true ones."""
         rows = batch.targets(future)
         history, future = batch.history[rows], future[rows]
-        made, whole = (
-            self.decode(code[rows], history, self.noise(batch, 1)[rows])[:, 0],
-            future.isfinite().all(1)[:, :1],
-        )
-        true, made = (torch.cat([history, ahead], dim=1) for ahead in (future.nan_to_num(), made))
-        return true, made, whole / whole.sum().clamp(min=1)
+        generated = self.decode(code[rows], history, self.noise(batch, 1)[rows])[:, 0]
+        whole = future.isfinite().all(1)[:, :1]
+        true, generated = (torch.cat([history, ahead], dim=1) for ahead in (future.nan_to_num(), generated))
+        return true, generated, whole / whole.sum().clamp(min=1)
 
     def critic_loss(self, batch: Batch, future: Tensor) -> Tensor:
+        """The discriminator's loss, with soft labels on the true tracks."""
         with torch.no_grad():
             *tracks, weight = self.tracks(batch, future, self.encode(batch))
-        true, made = self.discriminator(torch.cat(tracks)).float().chunk(2)
+        true, generated = self.discriminator(torch.cat(tracks)).float().chunk(2)
         soft = 0.7 + 0.5 * torch.rand_like(true)
-        return ((F.binary_cross_entropy_with_logits(true, soft, reduction="none") + F.softplus(made)) * weight).sum()
+        losses = F.binary_cross_entropy_with_logits(true, soft, reduction="none") + F.softplus(generated)
+        return (losses * weight).sum()
 
     def loss(self, batch: Batch, future: Tensor) -> Tensor:
         code = self.encode(batch)
-        _, made, weight = self.tracks(batch, future, code)
-        fooling = (F.softplus(-self.discriminator(made).float()) * weight).sum()
-        return self.variety(batch, future, code) + self.network.adversarial_weight * fooling
+        _, generated, weight = self.tracks(batch, future, code)
+        adversarial = (F.softplus(-self.discriminator(generated).float()) * weight).sum()
+        return self.variety(batch, future, code) + self.network.adversarial_weight * adversarial

@@ -16,9 +16,9 @@ from pedcast.scenes.ovd import OVDConfig
 HEADS = 4
 
 
-def attend(values: Tensor, asking: Tensor, asked: Tensor) -> Tensor:
+def attend(values: Tensor, query_score: Tensor, key_score: Tensor) -> Tensor:
     """Values (windows, people, T, heads, width) pooled over each window, by the score's two halves (..., heads)."""
-    score = F.leaky_relu(asking.movedim(1, -1)[..., None] + asked.movedim(1, -1)[..., None, :], 0.2)
+    score = F.leaky_relu(query_score.movedim(1, -1)[..., None] + key_score.movedim(1, -1)[..., None, :], 0.2)
     return (score.softmax(-1) @ values.movedim(1, -2)).movedim(-2, 1)
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pedcast.models.base import Model, Prediction
-from pedcast.models.noise import shared_noise
+from pedcast.models.layers.seeded_noise import per_window_noise
 from pedcast.scenes.batch import Batch
 from pedcast.utils.settings import Settings
 
@@ -59,9 +59,8 @@ class VarietyModel(Model):
     def noise(self, batch: Batch, draws: int) -> Tensor:
         """(N, draws, noise): fresh in training, and otherwise seeded."""
         if not self.training:
-            return shared_noise(batch, self.network.sampling_seed, max(draws, self.protocol.paths), self.network.noise)[
-                :, :draws
-            ]
+            count = max(draws, self.protocol.paths)
+            return per_window_noise(batch, self.network.sampling_seed, count, self.network.noise)[:, :draws]
         fresh = torch.randn(len(batch), draws, self.network.noise, device=batch.window.device)
         return batch.window_sums(fresh) * batch.window_sums(torch.ones_like(fresh)).rsqrt()
 

@@ -34,6 +34,7 @@ def _table(source: Source, records: list[dict[str, Any]], lines: list[int]) -> R
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with each nested object replaced by keys such as "track.x"."""
     flat: dict = {}
     for key, value in record.items():
         flat |= {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}

@@ -15,13 +15,8 @@ def load(source: Source) -> RawTable:
             return _read(source, file)
         except UserError:
             raise
-        except (
-            pa.ArrowException,
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-        ) as error:  # the last from pandas' metadata
+        # The last two come from damage to pandas' metadata.
+        except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
             raise source.error(f"a damaged or unfinished Parquet file ({error!s:.200}). Export it again.") from error
 
 

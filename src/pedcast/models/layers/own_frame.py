@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.linalg import vector_norm
 
-from pedcast.models.vectors import dot
+from pedcast.models.layers.vectors import dot
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import REACH
 

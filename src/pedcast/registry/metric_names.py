@@ -14,7 +14,7 @@ STEP_ERROR = "error_step_"
 Point = tuple[str, float, int]  # a metric's name, value and step
 
 
-def points(scores: Mapping[str, float], part: str = "test", site: bool = False) -> list[Point]:
+def metric_points(scores: Mapping[str, float], part: str = "test", site: bool = False) -> list[Point]:
     """One row of a scores file as MLflow metrics. The errors by forecast step become one curve."""
     prefix = PREFIXES[part] + "site_" * site
     headline = ERRORS if prefix else TEST_HEADLINE

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from pedcast.data.kinds import CYCLIST, OTHER, PEDESTRIAN, ROBOT, VEHICLE
-from pedcast.models.own_frame import Frame, squash
-from pedcast.models.vectors import dot, length
+from pedcast.models.layers.own_frame import Frame, squash
+from pedcast.models.layers.vectors import dot, length
 from pedcast.scenes.batch import Batch, shifted
 from pedcast.scenes.gaps import extend_history
 from pedcast.scenes.neighbours import REACH

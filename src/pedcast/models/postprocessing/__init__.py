@@ -1,7 +1,7 @@
-"""All that follows a model's network. Forecasts, scores and the pipeline's evaluation pass through here alike.
+"""What is done to paths after a model's network, in forecasts, scores and the pipeline's evaluation alike.
 
 The best path gives way to vehicles, the alternative paths are eased apart in each scene, and all slide along walls.
-Walls have the last word: nothing moves a path back into one.
+Walls come last, so nothing moves a path back into one.
 Paths are (..., horizon, 2) metres from each person's position.
 """
 
@@ -11,9 +11,9 @@ from torch import Tensor
 
 from pedcast.data.wall_crossings import first_crossings
 from pedcast.data.walls import as_pairs
-from pedcast.models.giving_way import RADIUS, give_way
-from pedcast.models.joint_scenes import ease_scenes
-from pedcast.models.wall_sliding import slide_along_walls
+from pedcast.models.postprocessing.giving_way import RADIUS, give_way
+from pedcast.models.postprocessing.joint_scenes import ease_scenes
+from pedcast.models.postprocessing.wall_sliding import slide_along_walls
 from pedcast.scenes.batch import Batch
 
 
@@ -21,7 +21,7 @@ def finish_best(batch: Batch, best: Tensor, step: float) -> Tensor:
     """The best paths (N, horizon, 2), kept out of vehicles, robots and walls."""
     if RADIUS[kind := batch.kind.numpy(force=True)].any():
         history, position, window = points(batch.history), points(batch.position), _window(batch)
-        best = _like(best, give_way(points(best), history, position, window, kind, step))
+        best = _as_tensor_like(best, give_way(points(best), history, position, window, kind, step))
     return best if batch.walls is None else keep_out_of_walls(batch, best[:, None])[:, 0]
 
 
@@ -33,9 +33,9 @@ def finish_paths(batch: Batch, paths: Tensor, probabilities: Tensor, clearance: 
     chance, position = probabilities.numpy(force=True), points(batch.position)
     eased = ease_scenes(kept := points(paths), chance, position, _window(batch), clearance, step)
     if batch.walls is not None:
-        crossing = crosses_wall(batch, _like(paths, eased))
+        crossing = crosses_wall(batch, _as_tensor_like(paths, eased))
         eased[crossing] = kept[crossing]
-    return _like(paths, eased)
+    return _as_tensor_like(paths, eased)
 
 
 def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ def keep_out_of_walls(batch: Batch, paths: Tensor) -> Tensor:
     if batch.walls is None:
         return paths
     kept = slide_along_walls(batch.walls, site_paths(batch, paths))
-    return _like(paths, kept[..., 1:] - points(batch.position)[:, None, None])
+    return _as_tensor_like(paths, kept[..., 1:] - points(batch.position)[:, None, None])
 
 
 def crosses_wall(batch: Batch, paths: Tensor) -> np.ndarray:
@@ -73,7 +73,7 @@ def points(vectors: Tensor) -> np.ndarray:
     return array.view(np.promote_types(array.dtype, np.complex64))[..., 0]
 
 
-def _like(original: Tensor, changed: np.ndarray) -> Tensor:
+def _as_tensor_like(original: Tensor, changed: np.ndarray) -> Tensor:
     return torch.from_numpy(as_pairs(changed)).to(original)
 
 

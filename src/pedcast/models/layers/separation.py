@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pedcast.models.vectors import length
+from pedcast.models.layers.vectors import length
 from pedcast.protocol import Protocol
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.neighbours import pairs_within

@@ -56,7 +56,7 @@ def earlier_champions(model: RegisteredModel) -> list[str]:
         if event["action"] == "rollback" and version in stack:
             while stack.pop() != version:
                 pass
-        # `replaced` is news where the alias was moved by hand, or the event before this one was deleted.
+        # The stack lacks `replaced` if the alias was moved by hand, or the event before this one was deleted.
         elif event["action"] != "rollback" and replaced and stack[-1:] != [replaced]:
             stack.append(replaced)
         stack.append(version)
@@ -106,7 +106,7 @@ def _record(store: Store, name: str, number: int, event: Event) -> None:
 
 
 def _unrecorded(model: RegisteredModel) -> list[tuple[int, Event]]:
-    """The claim, if it moved the alias and has no record."""
+    """The last claim as (number, event), if its process moved the alias and died before writing the record."""
     match _parsed(model.tags.get(CLAIM, "")):
         case [int(number), event] if _is_event(event) and number > max(_event_tags(model), default=0):
             return [(number, event)] if str(event["version"]) == champion_of(model) else []

@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pedcast.models.layers import TimeConv, over_time
+from pedcast.models.layers.fast_layers import TimeConv, over_time
 
 DEGREE = 3
 Temporal = Literal["plain", "kan", "bottleneck-kan", "fast-kan", "relu-kan", "wav-kan", "kan-linear"]
 
 
-class _CubicBumps(torch.autograd.Function):
+class _CubicBSplines(torch.autograd.Function):
     """Uniform cubic B-splines in closed form. Their slope falls out of the same terms, which halves the work."""
 
     @staticmethod
@@ -48,7 +48,7 @@ class Splines(Basis):
     """Cubic B-splines over `grid` intervals of [-1, 1] (Liu et al. 2024)."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return _CubicBumps.apply((x + 1) * (self.grid / 2) + 1, self.size)
+        return _CubicBSplines.apply((x + 1) * (self.grid / 2) + 1, self.size)
 
 
 class Gaussians(Basis):
@@ -60,7 +60,7 @@ class Gaussians(Basis):
         return (-((x[:, :, None] + 2) * ((self.size - 1) / 4) - centres).square().clamp(max=30)).exp()
 
 
-class Bells(Basis):
+class ReLUBasis(Basis):
     """ReLU-KAN's bumps over [0, 1], with learnt ends (Qiu et al. 2024)."""
 
     def __init__(self, channels: int, grid: int) -> None:
@@ -139,7 +139,7 @@ LAYERS: dict[Temporal, Callable[[int, int], nn.Module]] = {
     "kan": lambda channels, grid: KAN(channels, Splines(channels, grid)),
     "bottleneck-kan": lambda channels, grid: KAN(channels, Splines(channels, grid), squeeze=True, expand=True),
     "fast-kan": lambda channels, grid: KAN(channels, Gaussians(channels, grid)),
-    "relu-kan": lambda channels, grid: KAN(channels, Bells(channels, grid)),
+    "relu-kan": lambda channels, grid: KAN(channels, ReLUBasis(channels, grid)),
     "wav-kan": lambda channels, grid: KAN(channels, Wavelets(channels, grid), expand=True),
     "kan-linear": lambda channels, grid: KAN(channels, Splines(channels, grid), taps=1, scaled=True),
 }

@@ -1,4 +1,4 @@
-"""People who leave the view. Their futures are unknown, so training on the others alone teaches that nobody leaves."""
+"""Modelling people who leave the view. Without this, training on those who stay teaches that nobody leaves."""
 
 import torch
 from torch import Tensor

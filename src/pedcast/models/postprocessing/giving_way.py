@@ -3,7 +3,7 @@
 import numpy as np
 
 from pedcast.data.kinds import CYCLIST, KINDS, PEDESTRIAN, ROBOT, VEHICLE
-from pedcast.scenes.close_passes import boxes, from_start, overlapping, shortest_offset
+from pedcast.scenes.close_passes import bounding_boxes, overlapping, shortest_offset, time_first
 
 # A footprint is all within RADIUS of a line that runs HALF_LENGTH ahead of the tracked point and as far behind it.
 # It holds a car of 4.5 by 1.8 m or a robot of 0.8 by 0.7 m, with some room for the person's body.
@@ -24,8 +24,8 @@ def give_way(
 
     They and the histories (N, observed) are measured from the complex positions (N,).
     """
-    points, gives_way, solid = from_start(best), GIVES_WAY[kind], RADIUS[kind] > 0
-    low, high = boxes(points, position, (HALF_LENGTH + RADIUS)[kind] + ROOM / 2)
+    points, gives_way, solid = time_first(best), GIVES_WAY[kind], RADIUS[kind] > 0
+    low, high = bounding_boxes(points, position, (HALF_LENGTH + RADIUS)[kind] + ROOM / 2)
     pairs = []
     for one, other in overlapping(low, high, window):
         both = np.stack([np.concatenate([one, other]), np.concatenate([other, one])])

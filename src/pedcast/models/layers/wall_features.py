@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from pedcast.models.own_frame import Frame
-from pedcast.models.vectors import length
+from pedcast.models.layers.own_frame import Frame
+from pedcast.models.layers.vectors import length
 from pedcast.scenes.wall_rays import RAY_LENGTH, RAYS
 
 WALL_FEATURES = 2 * RAYS

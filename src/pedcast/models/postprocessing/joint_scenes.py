@@ -6,7 +6,7 @@ avoid a collision breaks that up: it raised the joint error on validation.
 
 import numpy as np
 
-from pedcast.scenes.close_passes import close_passes, from_start, shortest_offset
+from pedcast.scenes.close_passes import close_passes, shortest_offset, time_first
 
 SLACK = 0.15  # metres beyond the clearance within which two paths are watched, since a push may bring them together
 BEND = 0.8  # seconds over which a push is felt, so that the path bends and does not kink
@@ -25,7 +25,7 @@ def ease_scenes(
 
     The less likely path gives way more, which leaves each person's closest path to the truth almost as it was.
     """
-    points, count = from_start(paths), paths.shape[1]
+    points, count = time_first(paths), paths.shape[1]
     move, *pair = close_passes(points, position, window, clearance + SLACK)
     if not len(move):
         return paths

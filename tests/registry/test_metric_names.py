@@ -1,15 +1,15 @@
-from pedcast.registry.metrics import points, validation_scores
+from pedcast.registry.metric_names import metric_points, validation_scores
 
 
 def test_only_headline_scores_have_plain_names_and_validation_takes_all_windows():
     scores = {"min_ade": 0.384, "min_ade_all": 0.552, "area_50": 2.0, "error_step_03": 0.3}
-    assert points(scores) == [
+    assert metric_points(scores) == [
         ("min_ade", 0.384, 0),
         ("verbose/min_ade_all", 0.552, 0),
         ("verbose/area_50", 2.0, 0),
         ("verbose/error_by_step", 0.3, 3),
     ]
-    assert points(scores, "validation", site=True)[:2] == [
+    assert metric_points(scores, "validation", site=True)[:2] == [
         ("val_site_min_ade", 0.552, 0),
         ("verbose/val_site_area_50", 2.0, 0),
     ]

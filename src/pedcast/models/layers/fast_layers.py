@@ -1,4 +1,4 @@
-"""Standard layers, computed in the way that is quickest for features with very few channels and many people."""
+"""A convolution over time and a PReLU, written to be quick with very few channels and many people."""
 
 from typing import Any
 
@@ -20,6 +20,8 @@ def over_time(x: Tensor, weight: Tensor) -> Tensor:
 
 
 class TimeConv(nn.Conv1d):
+    """A Conv1d along time, on features (1, channels, time, people)."""
+
     def __init__(self, inputs: int, outputs: int, taps: int = 1, bias: bool = True) -> None:
         super().__init__(inputs, outputs, taps, bias=bias)
 
@@ -28,7 +30,7 @@ class TimeConv(nn.Conv1d):
         return x if self.bias is None else x + self.bias[:, None, None]
 
 
-class _LeakyBySlope(torch.autograd.Function):
+class _PReLUFunction(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, slope: Tensor) -> Tensor:
         ctx.save_for_backward(x, slope)
@@ -46,4 +48,4 @@ class PReLU(nn.PReLU):
     """With one slope. torch's own backward pass is not vectorised on the CPU, and would take a fifth of a step."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return _LeakyBySlope.apply(x, self.weight) if self.training else super().forward(x)
+        return _PReLUFunction.apply(x, self.weight) if self.training else super().forward(x)
