@@ -61,6 +61,15 @@ def test_a_wild_point_among_a_track_s_first_samples_is_set_aside(fps, metres, ro
     assert set_aside(samples) == set_aside(samples.take(slice(row + 1))) == [row]
 
 
+@pytest.mark.parametrize("hidden", [5, 12, 19])
+def test_a_wild_point_that_ends_an_occlusion_is_set_aside_and_a_turn_within_one_is_kept(hidden):
+    wild, turning, rows = walk(), walk(), np.r_[:40, 40 + hidden : 81]
+    wild.xy[40 + hidden, 1] += 1.6
+    turning.xy[40:] = turning.xy[39] + turning.xy[1:42, ::-1]
+    assert set_aside(wild.take(rows)) == [40]
+    assert set_aside(turning.take(rows)) == [] and not clean(turning.take(rows)).fresh.any()
+
+
 def test_a_wild_first_sample_is_outvoted_by_the_next_two():
     samples = walk()
     samples.xy[0] = 50

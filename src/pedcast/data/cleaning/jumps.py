@@ -22,6 +22,8 @@ LIMITS = {
 TOP_SPEED, ACCELERATION, SWERVE = np.array([LIMITS[kind] for kind in KINDS]).T
 SLACK = 0.25  # metres that any sample may be off, as when a box changes its shape
 CLOCK_SLACK = 0.2  # seconds that its time may be off, as when a camera drops frames and does not count them
+MISSED = 2.5  # sampling intervals without a sample, which make an occlusion
+USUAL_SWERVE = 0.5  # m/s by which most people stray from their line while they are hidden
 MOVES = 5  # the latest moves, whose median is the velocity; two wild points among them leave it sound
 CONFIRM_SAMPLES, CONFIRM_SECONDS = 3, 0.35  # suspects in a plausible line that make a new track
 MOST_SUSPECTS = 64  # in a row, after which the old track is given up
@@ -89,7 +91,12 @@ def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndar
     """
     trusted, fresh = motion.time.copy(), np.zeros(len(motion.time), bool)
     rows = rows[motion.age[rows] > 0]
-    suspects = rows[~motion.follows(rows - 1, rows)[0]]
+    plausible, miss = motion.follows(rows - 1, rows)
+    # After an occlusion much is plausible. So whoever comes back well off their line waits for their next sample.
+    seconds = motion.time[rows] - motion.time[rows - 1]
+    hidden = (seconds > MISSED * motion.interval[rows - 1]) & (motion.age[rows - 1] >= 3)
+    doubted = ~plausible | (hidden & (miss > SLACK + 4 * motion.noise[rows - 1] + USUAL_SWERVE * seconds))
+    suspects = rows[doubted]
     if not len(suspects):
         return trusted, fresh
     # Every suspect is followed up as if the row before it were sound. Those within an earlier one's episode are void.
@@ -125,10 +132,12 @@ def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.nd
         expired = (motion.time[row] - motion.time[sound] > longest_gap) | (row - sound > MOST_SUSPECTS)
         # The longer the wait, the more the old track allows. So of two explanations, the closer is believed.
         returns = on_track & ~expired & (~in_line | (track_miss <= line_miss))
-        straight = (row == sound + 2) & in_line & ~expired & motion.on_one_line(sound, line, row)
+        # A first suspect is borne out by a next sample that goes on from it.
+        borne_out = (~expired & motion.on_one_line(sound, line, row)) | motion.follows(sound, line)[0]
+        borne_out &= (row == sound + 2) & in_line
         stuck = expired & (motion.z[row] == motion.z[row - 1])  # which `placeholders` goes on to set aside
-        line = np.where(straight | (in_line & ~returns & ~stuck), line, row)
-        returns |= straight
+        line = np.where(borne_out | (in_line & ~returns & ~stuck), line, row)
+        returns |= borne_out
         confirmed = (row - line >= CONFIRM_SAMPLES - 1) & (motion.time[row] - motion.time[line] >= CONFIRM_SECONDS)
         # Two samples outvote a lone first one. A position that never changes is a placeholder, such as -9999.
         confirmed = (confirmed | ((row > line) & (motion.age[sound] == 0))) & (motion.z[row] != motion.z[line])
