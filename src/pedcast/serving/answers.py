@@ -4,14 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import orjson
 import shapely
 
+from pedcast.analysis.near_misses import near_misses
+from pedcast.analysis.tables import json_rows
+from pedcast.analysis.zone_counts import zone_counts
+from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.zones_reader import Zones, read_zones
 from pedcast.data.walls_reader import parse_area
 from pedcast.errors import UserError, option
 from pedcast.inference.forecaster import Forecaster
-from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.serving.limits import MAX_IN_VIEW, Refusal
+from pedcast.inference.track_forecasts import DECIMALS, TrackForecasts
+from pedcast.serving.limits import MAX_IN_VIEW, MAX_PLAN_POINTS, MAX_PLANS, MAX_ZONES, Refusal
 from pedcast.serving.schemas import Geometry, Questions
 
 
@@ -22,22 +28,47 @@ class LoadedModel:
 
 
 def answer_json(
-    model: LoadedModel, forecasts: TrackForecasts | None, notes: Sequence[str], asked: Questions, **more: Any
+    model: LoadedModel, forecasts: TrackForecasts, asked: Questions, zones: Zones | None = None
 ) -> bytes:
-    records = [] if forecasts is None else list(forecasts.array_records(asked.paths))
-    notes = [note.encode(errors="replace").decode() for note in notes]  # they quote the user's text
+    """The forecasts, and the answers to whatever else was asked."""
+    more: dict[str, Any] = {}
+    if asked.plan is not None:
+        more["risk"] = _risk(forecasts, asked.plan, asked)
+    if zones:
+        more["zones"] = json_rows(zone_counts(forecasts, zones, asked.level))
+    if asked.conflicts:
+        more["conflicts"] = json_rows(near_misses(forecasts))
+    return plain_answer(model, forecasts.notes, list(forecasts.array_records(asked.paths)), **more)
+
+
+def plain_answer(model: LoadedModel, notes: Sequence[str], records: Sequence[Any] = (), **more: Any) -> bytes:
     answer = {"model": model.version, "forecasts": records, "notes": notes, **more}
     return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def as_text(geometry: Geometry) -> str:
-    return geometry if isinstance(geometry, str) else orjson.dumps(geometry).decode()
+def _risk(forecasts: TrackForecasts, plan: list[Any], asked: Questions) -> dict[str, Any]:
+    several = bool(plan and plan[0] and isinstance(plan[0][0], list))
+    plans = plan if several else [plan]
+    if len(plans) > MAX_PLANS or sum(map(len, plans)) > MAX_PLAN_POINTS:
+        limits = f"{MAX_PLANS:,} paths and {MAX_PLAN_POINTS:,} points in all"
+        raise Refusal(f"{option('plan')} takes up to {limits}. Send fewer at a time.", 413)
+    risk = forecasts.collision_risk(plan, asked.radius, asked.times, asked.ignore)
+    figures = {name: getattr(risk, name) for name in ("overall", "times", "by_time", "by_person")}
+    rounded = {name: np.asarray(value, float).round(DECIMALS).tolist() for name, value in figures.items()}
+    return rounded | {"ids": forecasts.with_others().ids.tolist()}
+
+
+def inline_zones(given: dict[str, Any] | None, transform: GroundTransform) -> Zones | None:
+    zones = None if given is None else read_zones(given, transform)
+    if zones and len(zones) > MAX_ZONES:
+        raise Refusal(f"There are {len(zones):,} {option('zones')}, and the server's limit is {MAX_ZONES}.", 413)
+    return zones
 
 
 def inline_walls(walls: Geometry) -> shapely.Geometry | None:
     """A request's walls. Text is never taken for a file's name."""
     try:
-        return parse_area(as_text(walls)) if walls else None
+        return parse_area(walls if isinstance(walls, str) else orjson.dumps(walls).decode()) if walls else None
     except (UserError, orjson.JSONEncodeError) as error:
         raise UserError(f"{option('walls')}: {error}") from None
 

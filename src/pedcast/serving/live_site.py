@@ -13,7 +13,7 @@ from pedcast.inference.site import Site
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_checks import FatalStreamError
 from pedcast.inference.stream_feed import Feed
-from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls
+from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones, plain_answer
 from pedcast.serving.limits import MAX_FRAMES, MAX_IN_VIEW, Refusal
 from pedcast.serving.schemas import FramesRequest, Settings, parse
 from pedcast.serving.site_files import SiteFiles
@@ -59,6 +59,7 @@ class LiveSite:
             max_gap=settings.max_gap,
             walls=inline_walls(settings.walls),
         )
+        self.zones = inline_zones(settings.zones, self.stream.transform)
         self.settings, self.feed = settings, Feed(self.stream, settings.fps, None, settings.columns, answers=False)
 
     def use_model(self, model: LoadedModel) -> None:
@@ -67,18 +68,20 @@ class LiveSite:
 
     def answer(self, request: FramesRequest) -> bytes:
         """Take the frames, and forecast from the newest."""
-        # Whatever can be refused beforehand is, so that the same frames can be sent again.
         if len(request.frames) > MAX_FRAMES:
             cure = 'Send fewer, or gather the detections of one time in {"time": …, "detections": […]}.'
             raise Refusal(f"{option('frames')} has more than {MAX_FRAMES:,} entries, which is the limit. {cure}", 413)
-        if request.paths is not None and not 0 <= request.paths <= (most := self.stream.protocol.paths):
-            raise UserError(f"{option('paths')} must be from 0 to {most}, not {request.paths}.")
+        zones = inline_zones(request.zones, self.stream.transform) or self.zones
         self._add(request.frames)
         if not request.forecast:
-            return answer_json(self.model, None, self.stream.take_notes(), request)
+            return plain_answer(self.model, self.stream.take_notes())
         forecasts = self.stream.forecast()
         self.people = len(forecasts)
-        return answer_json(self.model, forecasts, forecasts.notes, request)
+        try:
+            return answer_json(self.model, forecasts, request, zones)
+        except UserError:  # a wrong question; the frames are kept, and the next answer has their notes
+            self.stream.note(*forecasts.notes)
+            raise
 
     def _add(self, frames: list[Any]) -> None:
         try:

@@ -9,6 +9,7 @@ from pedcast.data.limits import MAX_GAP
 from pedcast.errors import UserError, option
 
 Geometry = str | dict[str, Any] | None
+GeoZones = Annotated[dict[str, Any] | None, Field(description="GeoJSON polygons with a name, to count people in.")]
 WALK: Any = {"id": ["a"] * 4, "time": [0.0, 0.4, 0.8, 1.2], "x": [0.0, 0.5, 1.0, 1.5], "y": [0.0] * 4}
 FRAME: Any = {"time": 0.0, "detections": [{"id": "a", "x": 0.0, "y": 0.0}, {"id": "b", "x": 4.0, "y": 1.0}]}
 
@@ -31,6 +32,7 @@ class Settings(Body):
     targets: Annotated[str | list[str], Field(description="The kinds that are forecast.")] = "pedestrian"
     max_gap: Annotated[float, Field(description="Seconds for which someone occluded is still forecast.")] = MAX_GAP
     walls: Annotated[Geometry, Field(description="The walkable area as WKT or GeoJSON.")] = None
+    zones: GeoZones = None
     site_memory: Annotated[bool, Field(description="Use the earlier tracks as site memory.")] = True
     calibrate: Annotated[bool, Field(description="Correct the regions by earlier forecasts' errors.")] = True
 
@@ -39,6 +41,16 @@ class Questions(Body):
     """What the answer holds."""
 
     paths: Annotated[int | None, Field(description="So many paths for each person; by default all.")] = None
+    plan: Annotated[
+        list[list[float]] | list[list[list[float]]] | None,
+        Field(description="A planned path's [x, y] at each step ahead, or a list of such paths, to get its risk."),
+    ] = None
+    times: Annotated[list[float] | None, Field(description="Or at these seconds after the forecast time.")] = None
+    radius: Annotated[float, Field(description="Metres from the plan within which someone is a collision.")] = 0.5
+    ignore: Annotated[list[str | int], Field(description="Ids that are no risk, such as the robot's own.")] = []
+    zones: GeoZones = None
+    level: Annotated[float, Field(description="The chance that a zone's count is from low to high.")] = 0.9
+    conflicts: Annotated[bool, Field(description="Also list the pairs that are heading for a near miss.")] = False
 
 
 class TableRequest(Settings, Questions):
@@ -77,6 +89,9 @@ class Answer(BaseModel):
     model: Annotated[str, Field(description="The version that answered.")]
     forecasts: Annotated[list[dict[str, Any]], Field(description="The records of `pedcast predict --json`.")]
     notes: Annotated[list[str], Field(description="How the tracks were read, and what was set aside or is in doubt.")]
+    risk: Annotated[dict[str, Any] | None, Field(description="For a plan: overall, by_time and by_person.")] = None
+    zones: Annotated[list[dict[str, Any]] | None, Field(description="The rows of `pedcast zones`.")] = None
+    conflicts: Annotated[list[dict[str, Any]] | None, Field(description="The rows of `pedcast conflicts`.")] = None
 
 
 class Error(BaseModel):

@@ -11,8 +11,10 @@ from pedcast.data.io.read import read_tracks
 from pedcast.data.resample import longest_gap
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError, option
-from pedcast.inference.predict import predict
-from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls
+from pedcast.inference.predict import forecast_parts, predict_in_parts
+from pedcast.inference.track_forecasts import TrackForecasts
+from pedcast.analysis.zone_counts import check_zones_fit
+from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones
 from pedcast.serving.limits import MAX_IN_VIEW
 from pedcast.serving.schemas import TableRequest
 
@@ -25,9 +27,14 @@ def forecast_table(model: LoadedModel, request: TableRequest) -> tuple[bytes, in
     tracks = _read(request)
     if len(tracks.table["id"].cat.categories) > MAX_IN_VIEW:
         check_crowd(_most_at_once(tracks, longest_gap(request.max_gap)))
+    if zones := inline_zones(request.zones, tracks.transform):
+        check_zones_fit(zones, tracks)
     options: dict[str, Any] = {name: getattr(request, name) for name in ("at", "calibrate", "targets", "max_gap")}
-    forecasts = predict(tracks, model.forecaster, site=request.site_memory, **options)
-    return answer_json(model, forecasts, forecasts.notes, request), len(forecasts)
+    # That nobody is in view is an answer to a question, though with nothing else asked it is a mistake.
+    parts = forecast_parts if zones or request.plan or request.conflicts else predict_in_parts
+    options |= {"site": request.site_memory, "every_step": False}
+    forecasts = TrackForecasts.join(list(parts(tracks, model.forecaster, **options)))
+    return answer_json(model, forecasts, request, zones), len(forecasts)
 
 
 def _read(request: TableRequest) -> Tracks:
