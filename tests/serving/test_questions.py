@@ -10,7 +10,10 @@ TABLE = pd.concat(
     for name, start, speed in (("a", 0, 130), ("b", 600, -130))
 )
 SQUARE = {"type": "Polygon", "coordinates": [[[-100, -150], [100, -150], [100, 150], [-100, 150], [-100, -150]]]}
-ZONES = {"type": "FeatureCollection", "features": [{"type": "Feature", "properties": {"name": "gate"}, "geometry": SQUARE}]}
+ZONES = {
+    "type": "FeatureCollection",
+    "features": [{"type": "Feature", "properties": {"name": "gate"}, "geometry": SQUARE}],
+}
 ASKED = {"plan": [[[100, 0]] * 2, [[0, 5000]] * 2], "times": [0, 1.2], "conflicts": True, "paths": 0}
 
 

@@ -12,8 +12,8 @@ from pedcast.analysis.near_misses import near_misses
 from pedcast.analysis.tables import json_rows
 from pedcast.analysis.zone_counts import zone_counts
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.zones_reader import Zones, read_zones
 from pedcast.data.walls_reader import parse_area
+from pedcast.data.zones_reader import Zones, read_zones
 from pedcast.errors import UserError, option
 from pedcast.inference.forecaster import Forecaster
 from pedcast.inference.track_forecasts import DECIMALS, TrackForecasts
@@ -27,9 +27,7 @@ class LoadedModel:
     version: str  # what answers call it
 
 
-def answer_json(
-    model: LoadedModel, forecasts: TrackForecasts, asked: Questions, zones: Zones | None = None
-) -> bytes:
+def answer_json(model: LoadedModel, forecasts: TrackForecasts, asked: Questions, zones: Zones | None = None) -> bytes:
     """The forecasts, and the answers to whatever else was asked."""
     more: dict[str, Any] = {}
     if asked.plan is not None:

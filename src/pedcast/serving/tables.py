@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from pandera.config import config_context
 
+from pedcast.analysis.zone_counts import check_zones_fit
 from pedcast.data.io.read import read_tracks
 from pedcast.data.resample import longest_gap
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError, option
 from pedcast.inference.predict import forecast_parts, predict_in_parts
 from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.analysis.zone_counts import check_zones_fit
 from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones
 from pedcast.serving.limits import MAX_IN_VIEW
 from pedcast.serving.schemas import TableRequest
