@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal
+from typing import Any, Literal
 
 Interface = Literal["python", "cli", "yaml", "json"]
 _interface: ContextVar[Interface] = ContextVar("interface", default="python")
@@ -32,6 +32,13 @@ def option(name: str, value: object = None) -> str:
     if interface == "json":
         return f'"{name}": "{value}"' if isinstance(value, str) else f'"{name}": {value}'
     return f"`{name}: {value}`" if interface == "yaml" else f"{name}={value!r}"
+
+
+def check_type(name: str, value: object, wanted: Any, description: str) -> None:
+    """Refuse an argument that is no instance of `wanted`. `description` finishes the sentence "It must be ..."."""
+    if not isinstance(value, wanted):
+        given = f"{value!r:.40}" if isinstance(value, str | int | float | None) else f"a {type(value).__name__}"
+        raise UserError(f"{option(name)} must be {description}, not {given}.")
 
 
 @contextmanager

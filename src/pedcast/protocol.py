@@ -1,6 +1,7 @@
 """The shape of the forecasting task: how long a step is, and how many are observed and forecast."""
 
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 from pedcast.errors import UserError
 from pedcast.utils.settings import Settings
@@ -32,8 +33,10 @@ class Protocol(Settings):
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
             value, whole = getattr(self, name), name != "step"
-            if not isinstance(value, int if whole else int | float) or not low <= value <= high:
+            is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+            if not is_number or not low <= value <= high:
                 raise UserError(f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}")
+            object.__setattr__(self, name, int(value) if whole else float(value))  # for JSON
 
     def __str__(self) -> str:
         return f"{self.observed} observed and {self.horizon} forecast steps of {self.step:g} s, with {self.paths} paths"

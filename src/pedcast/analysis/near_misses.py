@@ -13,9 +13,9 @@ import pandas as pd
 
 from pedcast.data.io.read import as_tracks
 from pedcast.data.kinds import KINDS
+from pedcast.data.points import as_complex, as_pairs
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
-from pedcast.data.walls import as_complex, as_pairs
 from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.errors import UserError, option
 from pedcast.inference.collision_risk import check_distance

@@ -11,9 +11,9 @@ import pandas as pd
 import shapely
 
 from pedcast.data.io.read import as_tracks
+from pedcast.data.points import as_pairs
 from pedcast.data.resample import MAX_GAP, TOLERANCE
 from pedcast.data.table import Tracks
-from pedcast.data.walls import as_pairs
 from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.data.zones_reader import Zones, ZonesLike, read_zones
 from pedcast.errors import UserError, option

@@ -61,6 +61,12 @@ class Clock:
     period: float | None = None
     latest: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.column not in ("time", "frame"):
+            raise UserError(f'A clock\'s column is "time" or "frame", not {self.column!r:.40}.')
+        if not isinstance(self.per_second, Real) or not 0 < float(self.per_second) < math.inf:
+            raise UserError(f"{option('per_second')} must be a number above zero, not {self.per_second!r:.40}.")
+
     def to_seconds(self, value: str | float) -> float:
         """Convert one moment from the file's own time.
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pedcast.data.homography import read_homography
-from pedcast.errors import UserError, option
+from pedcast.data.points import checked_points
+from pedcast.errors import UserError, check_type, option
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 DEGREES = "degrees of latitude and longitude. Project them to metres, as in UTM."
@@ -20,7 +21,7 @@ class GroundTransform:
 
     Args:
         unit: "m", "cm", "mm", "ft" or "px".
-        scale: Metres per unit, where there is no homography.
+        scale: Metres per pixel, where there is no homography. A unit of length sets its own.
         homography: (3, 3) from (x, y, 1) in pixels to metres, or None.
         ground: The sign of the homography's depth on the ground's side of the horizon; 0 until it is known.
         stated: True if the user or the file gave the unit, which the speed checks then believe.
@@ -41,6 +42,18 @@ class GroundTransform:
     stated: bool = False
     centred: bool = False
 
+    def __post_init__(self) -> None:
+        if self.unit not in (*UNITS, "px"):
+            raise UserError(f"{option('unit', self.unit):.60} is unknown. Use {', '.join(UNITS)} or px.")
+        if isinstance(self.scale, bool) or not isinstance(self.scale, Real) or not 1e-12 < float(self.scale) < 1e9:
+            meaning = "is metres per pixel and must be an ordinary number above zero"
+            raise UserError(f"{option('scale')} {meaning}, not {self.scale!r:.40}.")
+        if self.unit in UNITS and (self.homography is not None or self.scale not in (1, UNITS[self.unit])):
+            raise UserError(f"{pixel_options()} is for pixels, so it needs {option('unit', 'px')}.")
+        object.__setattr__(self, "scale", UNITS.get(self.unit, float(self.scale)))
+        if self.homography is not None and getattr(self.homography, "shape", None) != (3, 3):
+            object.__setattr__(self, "homography", read_homography(self.homography))
+
     def to_metres(self, xy: ArrayLike) -> np.ndarray:
         """Convert points from the file's coordinates.
 
@@ -55,7 +68,7 @@ class GroundTransform:
             >>> pedcast.GroundTransform("px", scale=0.02).to_metres([100, 50]).tolist()
             [2.0, 1.0]
         """
-        xy = _points(xy)
+        xy = checked_points(xy)
         return xy * self.scale if self.homography is None else _project(self.homography, xy)
 
     def from_metres(self, xy: ArrayLike) -> np.ndarray:
@@ -69,10 +82,10 @@ class GroundTransform:
 
         Example:
             >>> import pedcast
-            >>> pedcast.GroundTransform("cm", scale=0.01).from_metres([2, 1]).tolist()
+            >>> pedcast.GroundTransform("cm").from_metres([2, 1]).tolist()
             [200.0, 100.0]
         """
-        xy = _points(xy)
+        xy = checked_points(xy)
         if self.homography is None:
             return xy / self.scale
         inverse = np.linalg.inv(self.homography)
@@ -149,28 +162,20 @@ def ground_transform(
         if not isinstance(unit, str) or unit not in UNITS:
             cure = f"Use {', '.join(UNITS)}; for pixels, {pixel_options()}."
             raise UserError(f"{option('unit', unit):.60} is unknown. {cure}")
-        return GroundTransform(unit, UNITS[unit], stated=True)
+        return GroundTransform(unit, stated=True)
     if scale is not None:
-        if isinstance(scale, bool) or not isinstance(scale, Real) or not 1e-12 < float(scale) < 1e9:
-            meaning = "is metres per pixel and must be an ordinary number above zero"
-            raise UserError(f"{option('scale')} {meaning}, not {scale!r:.40}.")
-        return GroundTransform("px", float(scale), stated=True)
+        return GroundTransform("px", scale, stated=True)
     return None if homography is None else GroundTransform("px", homography=read_homography(homography), stated=True)
+
+
+def check_transform(transform: object) -> None:
+    """Refuse a `transform` argument that is neither a GroundTransform nor None."""
+    check_type("transform", transform, GroundTransform | None, "a GroundTransform, such as `tracks.transform`")
 
 
 def pixel_options() -> str:
     """The two options that convert pixels, as a message names them."""
     return f"{option('scale')} or {option('homography')}"
-
-
-def _points(xy: ArrayLike) -> np.ndarray:
-    try:
-        points = np.asarray(xy, dtype=float)
-    except (ValueError, TypeError) as error:
-        raise UserError(f"Points are numbers of shape (..., 2), not {xy!r:.60}.") from error
-    if points.shape[-1:] != (2,):
-        raise UserError(f"Points have the shape (..., 2), not {points.shape}.")
-    return points
 
 
 def _depth(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:

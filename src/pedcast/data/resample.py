@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from pedcast.data.limits import MAX_GAP
 from pedcast.data.walls import Walls
+from pedcast.errors import check_type
 
 LATE = 0.5  # seconds by which a frame of a stream may be late
 TOLERANCE = 0.001  # seconds; times this close are the same time, which absorbs rounding in files
@@ -66,6 +68,8 @@ class Samples:
 
     def between(self, start: float, end: float) -> Self:
         """The samples from the time `start` to the time `end`, in seconds."""
+        for name, value in (("start", start), ("end", end)):
+            check_type(name, value, Real, "a number of seconds")
         return self.take((self.time >= start - TOLERANCE) & (self.time <= end + TOLERANCE))
 
     def last_fifth(self) -> float:

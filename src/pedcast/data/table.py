@@ -76,6 +76,10 @@ class Tracks:
     boxes: np.ndarray | None = None
     walls: Walls | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.table, pd.DataFrame) or getattr(self.table.get("id"), "dtype", None) != "category":
+            raise UserError("This is not a checked track table. Make tracks from a DataFrame with read_tracks(table).")
+
     @property
     def end(self) -> str | float:
         """The last time, as the file writes it."""

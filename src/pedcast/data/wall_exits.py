@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from pedcast.data.points import as_complex
 from pedcast.data.resample import MAX_GAP, TOLERANCE, Samples
 from pedcast.data.wall_crossings import first_crossings
-from pedcast.data.walls import Walls, as_complex
+from pedcast.data.walls import Walls
 
 APPROACH = 3.0  # metres from the outline within which someone is on their way into it
 WALKING = 0.3  # m/s

@@ -10,19 +10,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pedcast.data.points import as_complex, checked_points
+
 PIECE = 3.0  # metres of a segment, at most, that open together as an exit
 MAX_CELLS = 2**18  # in a search grid; a larger site gets larger cells
 MAX_PIECES = 2**15  # cell widths of wall in a search grid, likewise
-
-
-def as_complex(xy: ArrayLike) -> np.ndarray:
-    """Points (..., 2) as complex numbers (...)."""
-    return np.ascontiguousarray(xy, dtype=np.float64).view(np.complex128)[..., 0]
-
-
-def as_pairs(points: np.ndarray) -> np.ndarray:
-    """Complex numbers (...) as points (..., 2)."""
-    return np.ascontiguousarray(points)[..., None].view(points.real.dtype)
 
 
 def expand(start: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -126,8 +118,9 @@ class Walls:
         """Mask (N,) of the points `xy` (N, 2), in metres, that lie in the walkable area."""
         start, end = self.start - self.start[0], as_complex(self.segments[:, 1]) - self.start[0]
         # The outlines wind once round an enclosed area, or once backwards round each obstacle in open ground.
-        turns = [np.angle((end - at) * (start - at).conj()).sum() for at in as_complex(xy) - self.start[0]]
-        return np.round(np.array(turns) / math.tau) == self.enclosed
+        points = as_complex(checked_points(xy))
+        turns = [np.angle((end - at) * (start - at).conj()).sum() for at in points.ravel() - self.start[0]]
+        return np.round(np.reshape(turns, points.shape) / math.tau) == self.enclosed
 
 
 class _Grid:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import shapely
 
-from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.ground_transform import GroundTransform, check_transform
 from pedcast.data.limits import MAX_COORDINATE
+from pedcast.data.points import as_complex
 from pedcast.data.wall_exits import with_exits
-from pedcast.data.walls import Walls, as_complex
+from pedcast.data.walls import Walls
 from pedcast.errors import UserError
 
 if TYPE_CHECKING:  # the table brings pandas, which a forecast from arrays does not need
@@ -48,6 +49,7 @@ def read_walls(source: WallsLike, transform: GroundTransform | None = None) -> W
         >>> read_walls("room.wkt").length.tolist()
         [10.0, 4.0, 10.0, 4.0]
     """
+    check_transform(transform)
     if isinstance(source, Walls):
         return source
     if isinstance(source, shapely.Geometry):

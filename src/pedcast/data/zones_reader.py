@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.ground_transform import GroundTransform, check_transform
 from pedcast.data.limits import MAX_COORDINATE
 from pedcast.errors import UserError
 
@@ -80,10 +80,11 @@ def read_zones(source: ZonesLike, transform: GroundTransform | None = None) -> Z
     Example:
         >>> import shapely
         >>> from pedcast import GroundTransform, read_zones
-        >>> zones = read_zones({"gate": shapely.box(0, 0, 400, 200)}, GroundTransform("cm", 0.01))
+        >>> zones = read_zones({"gate": shapely.box(0, 0, 400, 200)}, GroundTransform("cm"))
         >>> zones.names, zones.polygons[0].area
         (('gate',), 8.0)
     """
+    check_transform(transform)
     if isinstance(source, Zones):
         return source
     if not isinstance(source, str | Path | Mapping):

@@ -19,7 +19,7 @@ from pedcast.data.motion import joined
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls
-from pedcast.errors import UserError, option
+from pedcast.errors import UserError, check_type, option
 from pedcast.evaluation.breakdown import Breakdown, Measured, parse_by
 from pedcast.evaluation.intervals import groups, margin
 from pedcast.evaluation.metrics import ERRORS, average, measure
@@ -175,14 +175,15 @@ def _where(measured: Measured, mask: Tensor) -> dict[str, Tensor]:
 def _faults(faults: bool | Faults, jitter: float) -> Faults:
     if not isinstance(jitter, Real) or not 0 <= jitter < np.inf:
         raise UserError(f"{option('jitter')} is metres of noise and must be zero or more, not {jitter!r:.40}.")
-    if not isinstance(faults, bool | Faults | None):
-        raise UserError(f"{option('faults')} must be True, False or a Faults, not {faults!r:.40}.")
+    check_type("faults", faults, bool | Faults | None, "True, False or a Faults")
     chosen = Faults() if faults is True else faults or NO_FAULTS
     return replace(chosen, jitter=float(jitter)) if jitter else chosen
 
 
 def _forecasters(references: Sequence[ModelRef]) -> dict[str, Forecaster]:
     """The baselines and the models, by their rows' names. Those given by name take the trained ones' protocol."""
+    for reference in references:
+        check_type("models", reference, ModelRef, "a model or a list of them, each a Forecaster, a name or a folder")
     references = [one for one in dict.fromkeys(references) if not (one in ALWAYS_SHOWN and is_model_name(one))]
     trained = {one: Forecaster.load(one) for one in references if one == "ov-modes" or not is_model_name(one)}
     protocols = {one.protocol for one in trained.values()} or {Protocol()}

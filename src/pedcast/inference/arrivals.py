@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pedcast.data.points import as_complex
 from pedcast.data.resample import LATE, TOLERANCE, CleanSamples, longest_gap
-from pedcast.data.walls import as_complex
 from pedcast.protocol import Protocol
 
 MOST_ARRIVALS = 1000  # that count at any time

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pedcast.data.limits import MAX_COORDINATE
-from pedcast.data.walls import as_complex, expand
+from pedcast.data.points import as_complex
+from pedcast.data.walls import expand
 from pedcast.errors import UserError, option
 from pedcast.inference.futures import Futures, at_times, checked_times
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pedcast.data.walls import as_complex
+from pedcast.data.points import as_complex
 
 COMPARED = 4  # steps, evenly spaced up to the last, at which two paths are compared
 SWEEPS = 2

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.walls import Walls, as_complex, as_pairs
+from pedcast.data.ground_transform import GroundTransform, check_transform
+from pedcast.data.points import as_complex, as_pairs, checked_points
+from pedcast.data.walls import Walls
 from pedcast.errors import UserError, option
 from pedcast.inference.collision_risk import RISK_SAMPLES, Risk, check_distance, collision_risk
 from pedcast.inference.few_paths import covering_paths
@@ -69,13 +70,20 @@ class Region:
 
     def outline(self, turn: ArrayLike) -> np.ndarray:
         """Points (people, horizon, len(turn), 2) on the edge, `turn` radians round from the end of the longer axis."""
+        if (turn := np.asarray(turn)).dtype.kind not in "iuf" or turn.ndim > 1:
+            raise UserError(f"{option('turn')} must be a list of angles in radians.")
         major, minor = self.semi_axes[..., :1], self.semi_axes[..., 1:]
         edge = (major * np.cos(turn) + 1j * minor * np.sin(turn)) * np.exp(1j * self.angle)[..., None]
         return self.centre[..., None, :] + np.stack([edge.real, edge.imag], axis=-1)
 
     def contains(self, points: ArrayLike) -> np.ndarray:
         """Which of the points (people, horizon, 2) lie in their ellipse."""
-        own = (np.asarray(points) - self.centre) @ np.array([1, 1j]) * np.exp(-1j * self.angle)
+        xy = checked_points(points)
+        try:
+            offset = xy - self.centre
+        except ValueError:
+            raise UserError(f"Points of shape {xy.shape} do not fit regions of shape {self.centre.shape}.") from None
+        own = offset @ np.array([1, 1j]) * np.exp(-1j * self.angle)
         return np.hypot(own.real / self.semi_axes[..., 0], own.imag / self.semi_axes[..., 1]) <= 1
 
 
@@ -152,6 +160,10 @@ class Forecast:
         Args:
             rows: Their rows, or a mask (people,).
         """
+        try:
+            rows = np.arange(len(self))[rows].reshape(-1)
+        except IndexError:
+            raise UserError(f"{rows!r:.60} is not a mask or rows of a forecast of {len(self):,} people.") from None
         taken: dict[str, Any] = {name: vars(self)[name][rows] for name in Forecast.ARRAYS}
         return replace(self, **taken, others=None, make_paths=partial(_taken_paths, self.make_paths, rows))
 
@@ -290,6 +302,7 @@ class Forecast:
             >>> forecast.occupancy((-2, -3, 8, 3), cell=0.25).shape
             (12, 24, 40)
         """
+        check_transform(transform)
         parts = (futures for _, futures in self.with_others().futures_in_parts(GRID_SAMPLES, GRID_PEOPLE))
         return occupancy(parts, self.best.shape[1], bounds, cell, transform or GroundTransform())
 
@@ -298,7 +311,10 @@ class Forecast:
         return Forecast.join([replace(self, others=None), self.others]) if self.others else self
 
     def futures(self, count: int, rows: slice | np.ndarray = slice(None), eased: bool = True) -> Futures:
-        # Not `eased`, they lie round the independent paths' median: the best paths avoid each other and hide conflicts.
+        """`count` sampled futures for each of these `rows`, round the best paths.
+
+        If not `eased`, they lie round the independent paths' median: the best paths avoid each other, hiding conflicts.
+        """
         position, chance = as_complex(self.position[rows]), self.probabilities[rows]
         paths = as_complex(self.independent_paths[rows]) - position[:, None, None]
         centre = as_complex(self.best[rows]) - position[:, None] if eased else median_path(paths, chance)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE
 from pedcast.data.walls_reader import WallsLike, read_walls
-from pedcast.errors import UserError
+from pedcast.errors import UserError, check_type
 from pedcast.inference.error_quantiles import groups_of
 from pedcast.inference.forecast import Forecast
 from pedcast.inference.site import Calibration, Site
@@ -46,6 +46,7 @@ class Forecaster:
     """
 
     def __init__(self, saved: SavedModel) -> None:
+        check_type("saved", saved, SavedModel, "a SavedModel (to load a model, call Forecaster.load)")
         self.saved, self.model, self.protocol = saved, saved.model, saved.model.protocol
         self.name: str = saved.config["model"]
 
@@ -61,6 +62,7 @@ class Forecaster:
             trust_code: Allow a model from outside pedcast to run the code that is stored with it.
             protocol: The protocol for a model that is given by name. A trained one has its own.
         """
+        check_type("protocol", protocol, Protocol | None, "a Protocol")
         if isinstance(reference, Forecaster):
             return reference
         if not isinstance(reference, str | Path | None):
@@ -176,7 +178,7 @@ def _checked_history(history: ArrayLike, observed: int) -> np.ndarray:
     shape = f"history must be numbers of shape (people, {observed}, 2), with NaN for steps that were not seen"
     try:
         positions = np.array(history, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RuntimeError) as error:  # the last from a tensor with a gradient
         raise UserError(f"{shape}: {error}") from error
     if positions.shape[1:] != (observed, 2):
         raise UserError(f"{shape}, not {positions.shape}.")

@@ -7,7 +7,7 @@ from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_recordings
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks
-from pedcast.errors import UserError, option
+from pedcast.errors import check_type
 from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site import Site
@@ -39,8 +39,7 @@ def learn_site(
         >>> Forecaster.load().predict([np.arange(8)[:, None] * [0.5, 0.0]], site=site).region(0.9).area.shape
         (1, 12)
     """
-    if not isinstance(site, Site | None):
-        raise UserError(f"{option('site')} must be a Site, not {site!r:.40}.")
+    check_type("site", site, Site | None, "a Site")
     forecaster = Forecaster.load(forecaster)
     site = site or Site(forecaster.protocol)
     for recording in as_recordings(tracks):

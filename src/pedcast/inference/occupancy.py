@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.walls import as_pairs
+from pedcast.data.points import as_pairs
 from pedcast.errors import UserError, option
 from pedcast.inference.futures import Futures
 

@@ -12,7 +12,7 @@ from pedcast.data.kinds import KINDS
 from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks, kind_codes
 from pedcast.data.walls_reader import WallsLike, attach_walls
-from pedcast.errors import UserError
+from pedcast.errors import UserError, check_type
 from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.forecast_time import check_end, look_back, seconds_at, steps_between, stretches, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -98,6 +98,7 @@ def forecast_parts(
     max_gap: float,
 ) -> Iterator[TrackForecasts]:
     """The forecasts of whole moments, in the order of time. If nobody is ever in view, there is one empty part."""
+    check_type("every_step", every_step, int | np.bool_, "True or False")
     state, wanted = SiteState(Forecaster.load(forecaster), site, KINDS, calibrate), parse_targets(targets)
     now, doubts = seconds_at(tracks, at, state.protocol.step), check_end(tracks) if at is None else []
     for doubt in doubts:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pedcast.errors import UserError
+from pedcast.errors import UserError, check_type
 from pedcast.inference.arrivals import Arrivals
 from pedcast.protocol import Protocol
 from pedcast.scenes.overlap import Signatures, signatures_of
@@ -66,6 +66,9 @@ class Site:
     memory: SiteMemory | None = None
     calibration: Calibration | None = None
     arrivals: Arrivals | None = None
+
+    def __post_init__(self) -> None:
+        check_type("protocol", self.protocol, Protocol, "a Protocol (to read a site file, call Site.load)")
 
     @property
     def signatures(self) -> Signatures:

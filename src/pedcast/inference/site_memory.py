@@ -6,7 +6,7 @@ from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.io.read import as_tracks
 from pedcast.data.resample import MAX_GAP, CleanSamples, resample
 from pedcast.data.table import Tracks
-from pedcast.errors import UserError, option
+from pedcast.errors import check_type
 from pedcast.inference.forecast_time import grids, look_back
 from pedcast.protocol import Protocol
 from pedcast.scenes import site_memory as site
@@ -33,10 +33,7 @@ def site_memory(
         >>> predict("walk.csv", site=earlier).forecast.best.shape[1:]
         (12, 2)
     """
-    if not isinstance(protocol, Protocol | None):
-        raise UserError(
-            f"{option('protocol')} must be a Protocol, such as `forecaster.protocol`, not {protocol!r:.40}."
-        )
+    check_type("protocol", protocol, Protocol | None, "a Protocol, such as `forecaster.protocol`")
     tracks = as_tracks(tracks)
     end = np.inf if until is None else tracks.clock.to_seconds(until)
     return remember(clean_tracks(tracks, max_gap, until=end)[0], end, end, protocol or Protocol()).forget()

@@ -7,7 +7,7 @@ import numpy as np
 
 from pedcast.data.resample import TOLERANCE, CleanSamples, Grid, longest_gap, resample
 from pedcast.data.table import Tracks
-from pedcast.errors import UserError, option
+from pedcast.errors import UserError, check_type
 from pedcast.inference.calibration import Calibrator, samples_needed
 from pedcast.inference.forecast import Forecast
 from pedcast.inference.forecast_time import stretches
@@ -38,8 +38,8 @@ class SiteState:
     """
 
     def __init__(self, forecaster: Forecaster, site: SiteOption, targets: Targets, calibrate: bool = True) -> None:
-        if not isinstance(site, bool | np.bool_ | Site | SiteMemory | None):
-            raise UserError(f"{option('site')} must be True, False, a Site or a site_memory, not {site!r:.40}.")
+        check_type("site", site, SiteOption | np.bool_ | None, "True, False, a Site or a site_memory")
+        check_type("calibrate", calibrate, int | np.bool_, "True or False")
         self.forecaster, self.protocol, self.targets = forecaster, forecaster.protocol, parse_targets(targets)
         self.earlier = site if isinstance(site, Site) else Site(self.protocol)
         forecaster.check_site(site if isinstance(site, SiteMemory) else self.earlier)

@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike
 
 from pedcast.data.cleaning.cleaner import check_max_gap
 from pedcast.data.clock import Clock
-from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.ground_transform import GroundTransform, check_transform
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label
 from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
 from pedcast.data.resample import LATE, MAX_GAP, TOLERANCE
 from pedcast.data.walls_reader import WallsLike, read_walls
-from pedcast.errors import UserError, option
+from pedcast.errors import UserError, check_type, option
 from pedcast.inference.arrivals import ArrivalLog
 from pedcast.inference.detections import unpack_detections
 from pedcast.inference.forecast_time import window_at
@@ -97,9 +97,8 @@ class Stream:
         max_gap: float = MAX_GAP,
         walls: WallsLike = None,
     ) -> None:
-        for name, value, wanted in (("clock", clock, Clock), ("transform", transform, GroundTransform)):
-            if value is not None and not isinstance(value, wanted):
-                raise UserError(f"{option(name)} must be a {wanted.__name__}, not {value!r:.40}.")
+        check_type("clock", clock, Clock | None, "a Clock")
+        check_transform(transform)
         check_max_gap(max_gap)
         self.forecaster = Forecaster.load(forecaster)
         self.protocol, self.clock = self.forecaster.protocol, clock or Clock()

@@ -24,6 +24,8 @@ def check_output(path: str | Path, suffixes: tuple[str, ...], *inputs: str | Pat
     if not isinstance(path, str | Path) or Path(path).suffix.lower() not in suffixes:
         raise UserError(f"{path} must end in {', '.join(suffixes)}.")
     path = Path(path)
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give the name of a file to write.")
     if path.exists() and any(source and Path(source).exists() and path.samefile(source) for source in inputs):
         raise UserError(f"{path} is an input, and would be overwritten. Choose another name.")
     return path

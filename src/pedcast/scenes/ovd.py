@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor
 
+from pedcast.errors import UserError
 from pedcast.scenes.batch import Batch, Edges
 from pedcast.scenes.neighbours import pairs_within
 from pedcast.utils.settings import Settings
 
 STANDING = 0.005  # m/s; a slower move gives no heading
+Falloff = Literal["linear", "quadratic", "exponential"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,12 @@ class OVDConfig(Settings):
     overlap: float = 60.0
     sigma: float = 30.0
     view: float = 200.0
-    falloff: Literal["linear", "quadratic", "exponential"] = "linear"
+    falloff: Falloff = "linear"
 
     def __post_init__(self) -> None:
         self.require(positive="radius sigma view", not_negative="overlap")
+        if self.falloff not in get_args(Falloff):
+            raise UserError(f"falloff must be one of {', '.join(get_args(Falloff))}, not {self.falloff!r:.40}")
 
     def fading(self, angle: Tensor) -> Tensor:
         """The weight of an angle from the heading, in radians, before the edge of the view cuts it off."""

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pedcast.data.resample import MAX_GAP, TOLERANCE, Samples
+from pedcast.errors import check_type
 
 POINTS = np.linspace(0, 3.2, 5)  # seconds into a stretch at which its shape is taken
 SPACING = 4.0  # seconds between the remembered stretches of a track
@@ -56,8 +57,10 @@ class Signatures:
 
     def count_in(self, recordings: Sequence[Samples]) -> int:
         """How many samples of the `recordings`, each from `Tracks.samples()`, repeat what is remembered here."""
+        check_type("recordings", recordings, Sequence, "a list of `Tracks.samples()`")
         total = 0
         for samples in recordings:
+            check_type("recordings", samples, Samples, "a list of `Tracks.samples()`")
             exact = repeated_frames(self.sample_hashes, samples)
             real = len(np.unique(samples.xy[exact], axis=0)) >= MIN_EXACT
             total += int((self.repeated_in(samples) | (exact & real)).sum())

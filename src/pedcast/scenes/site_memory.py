@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from pedcast.data.limits import LARGEST_MAX_GAP
+from pedcast.data.points import as_complex
 from pedcast.data.resample import TOLERANCE, Grid, Samples
-from pedcast.data.walls import as_complex
 from pedcast.protocol import Protocol
 
 RECALLED = 12  # walks recalled for each person, each from a different track

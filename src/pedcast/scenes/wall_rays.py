@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pedcast.data.walls import Walls, as_complex, as_pairs, expand
+from pedcast.data.points import as_complex, as_pairs
+from pedcast.data.walls import Walls, expand
 
 RAYS = 32
 RAY_LENGTH = 8.0  # metres

@@ -1,6 +1,7 @@
 """A seeded model of a tracker's faults, to put on clean tracks for scoring and for training."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -42,7 +43,7 @@ class Faults(Settings):
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             most = 1 if name == "wild" else 1000
-            if not isinstance(value, int | float) or not 0 <= value <= most:
+            if not isinstance(value, Real) or not 0 <= float(value) <= most:
                 raise UserError(f"{option(name)} must be a number from 0 to {most}, not {value!r:.40}.")
 
 

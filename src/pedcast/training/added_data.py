@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 
 from pedcast.data.cleaning.cleaner import clean
+from pedcast.data.points import as_pairs
 from pedcast.data.resample import Samples
-from pedcast.data.walls import as_pairs
 from pedcast.models.base import Model
 from pedcast.scenes.faulty_windows import faulty_windows
 from pedcast.scenes.splits import Split

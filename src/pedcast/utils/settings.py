@@ -1,5 +1,6 @@
 """The base of every block of settings in params.yaml."""
 
+from numbers import Real
 from typing import ClassVar
 
 from pedcast.errors import UserError
@@ -41,5 +42,5 @@ class Settings:
             (shares, "between 0 and 1", lambda value: 0 <= value <= 1),
         ):
             for name in names.split():
-                if (value := getattr(self, name)) is not None and not holds(value):
-                    raise UserError(f"{name} must be {rule}, not {value}")
+                if (value := getattr(self, name)) is not None and not (isinstance(value, Real) and holds(value)):
+                    raise UserError(f"{name} must be {rule}, not {value!r}")

@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from pedcast.data.camera.calibration import CameraCalibration
 from pedcast.data.camera.pinhole import box_feet, box_heights
+from pedcast.errors import UserError, check_type, option
 from pedcast.inference.writers import check_output
 from pedcast.viz.images import read_image
 from pedcast.viz.scene import HALO
@@ -32,7 +33,10 @@ def plot_grid(calibration: CameraCalibration, output: str | Path, image: str | P
         >>> pairs = [[100, 400, 0, 0], [500, 400, 4, 0], [400, 200, 4, 6], [200, 200, 0, 6]]
         >>> pedcast.plot_grid(pedcast.calibrate(points=pairs), "grid.png")
     """
-    check_output(Path(output), GRID_PICTURES, None if isinstance(image, np.ndarray) else image)
+    check_type("calibration", calibration, CameraCalibration, "what `calibrate` returned")
+    if not (isinstance(image, str | Path | None) or (isinstance(image, np.ndarray) and image.ndim in (2, 3))):
+        raise UserError(f"{option('image')} must be a file's path, or an array (height, width, 3).")
+    check_output(output, GRID_PICTURES, None if isinstance(image, np.ndarray) else image)
     frame = read_image(image) if isinstance(image, str | Path) else image
     if frame is not None:
         width, height = frame.shape[1::-1]

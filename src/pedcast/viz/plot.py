@@ -23,7 +23,7 @@ from pedcast.data.kinds import KINDS
 from pedcast.data.resample import MAX_GAP, CleanSamples
 from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls
-from pedcast.errors import UserError, option
+from pedcast.errors import UserError, check_type, option
 from pedcast.inference.forecast_time import busiest_time, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site_state import SiteOption, SiteState
@@ -102,6 +102,8 @@ def plot(
         >>> plot("walk.csv", "forecast.png", at=20)
     """
     tracks, forecaster = attach_walls(as_tracks(tracks), walls), Forecaster.load(forecaster)
+    for name, path in (("image", image), ("video", video)):
+        check_type(name, path, str | Path | None, "a file's path")
     output = check_output(output, (*PICTURES, ".mp4"), tracks.name, image, video)
     _check_options(output.suffix.lower(), seconds, person, image, video)
     footage = None if video is None else align_video(video, tracks, video_start)

@@ -15,7 +15,8 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import map_coordinates
 
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.data.walls import Walls, as_pairs, expand
+from pedcast.data.points import as_pairs
+from pedcast.data.walls import Walls, expand
 from pedcast.inference.forecast import Forecast
 from pedcast.models.base import Model
 from pedcast.protocol import Protocol

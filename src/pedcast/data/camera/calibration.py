@@ -8,6 +8,7 @@ import numpy as np
 
 from pedcast.data.camera.pinhole import Camera
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.errors import check_type
 from pedcast.utils.files import write_text
 
 GOOD, USELESS = 0.15, 0.4  # relative errors of a distance: below the first is good, and above the second is refused
@@ -100,6 +101,7 @@ class CameraCalibration:
         Args:
             path: The text file to write.
         """
+        check_type("path", path, str | Path, "a file's path")
         write_text(Path(path), "".join(" ".join(map(repr, row)) + "\n" for row in self.homography.tolist()))
 
 

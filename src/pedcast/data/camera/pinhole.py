@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pedcast.data.points import checked_points
+
 HEAD_RADIUS = 0.1  # metres
 FOOT_REACH = 0.12  # metres by which the nearer foot is in front of the body, averaged over a stride
 
@@ -58,7 +60,7 @@ class Camera:
             (..., 2) pixels.
         """
         matrix = self.matrix
-        seen = np.asarray(points) @ matrix[:, :3].T + matrix[:, 3]
+        seen = checked_points(points, axes=3) @ matrix[:, :3].T + matrix[:, 3]
         return seen[..., :2] / seen[..., 2:]
 
 

@@ -9,8 +9,8 @@ from pedcast.data.cleaning.jumps import Motion, judge, median_velocity, placehol
 from pedcast.data.cleaning.noise import NOISE_WINDOW, cautious_noise, log_residuals, measured_noise
 from pedcast.data.cleaning.view_edge import EMPTY_OUTLINE, grow_outline, seconds_to_edge
 from pedcast.data.limits import LARGEST_MAX_GAP
+from pedcast.data.points import as_complex
 from pedcast.data.resample import MAX_GAP, TOLERANCE, CleanSamples, Samples, longest_gap
-from pedcast.data.walls import as_complex
 from pedcast.errors import UserError, option
 
 MIN_IN_VIEW = 0.3  # seconds; nobody is taken to have left sooner than this after a sample

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pedcast.data.clock import TICKS, Clock, check_fps
-from pedcast.data.ground_transform import UNITS, GroundTransform, ground_transform, pixel_options
+from pedcast.data.ground_transform import GroundTransform, ground_transform, pixel_options
 from pedcast.data.io.class_names import parse_kinds
 from pedcast.data.io.known_formats import read_raw_tracks
 from pedcast.data.io.limit_checks import check_limits
@@ -184,7 +184,7 @@ def _transform(source: Source, raw: RawTracks, given: GroundTransform | None) ->
     if given is None:
         if unit == "px":
             return None
-        return GroundTransform(unit, UNITS[unit], stated=bool(raw.unit)), f"positions in {unit} ({origin})"
+        return GroundTransform(unit, stated=bool(raw.unit)), f"positions in {unit} ({origin})"
     if raw.unit and (unit == "px") != (given.unit == "px"):
         cure = f"Give {pixel_options()}, not {option('unit')}." if unit == "px" else f"Give no {pixel_options()}."
         raise source.error(f"positions are in {unit} ({origin}). {cure}")
@@ -202,4 +202,8 @@ def as_tracks(given: Tracks | str | Path | pd.DataFrame) -> Tracks:
 
 
 def as_recordings(given: Tracks | str | Path | pd.DataFrame | Sequence[Tracks]) -> list[Tracks]:
-    return [as_tracks(one) for one in (given if isinstance(given, list | tuple) else [given])]
+    """One recording or a list of them, as a list of tracks."""
+    recordings = given if isinstance(given, list | tuple) else [given]
+    if not recordings:
+        raise UserError("The list of recordings is empty. Give at least one.")
+    return [as_tracks(one) for one in recordings]

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pedcast.data.points import as_pairs
 from pedcast.data.wall_crossings import first_crossings
-from pedcast.data.walls import as_pairs
 from pedcast.models.postprocessing.giving_way import RADIUS, give_way
 from pedcast.models.postprocessing.joint_scenes import ease_scenes
 from pedcast.models.postprocessing.wall_sliding import slide_along_walls

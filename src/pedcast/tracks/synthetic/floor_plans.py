@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from pedcast.data.walls import as_pairs
+from pedcast.data.points import as_pairs
 
 WIDTHS = (1.6, 6.0)  # metres, of a corridor
 LENGTHS = (4.0, 13.0)  # metres, of a straight stretch

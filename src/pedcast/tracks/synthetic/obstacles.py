@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
+from pedcast.data.points import as_complex, as_pairs
 from pedcast.data.resample import Samples
-from pedcast.data.walls import as_complex, as_pairs
 from pedcast.tracks.synthetic.floor_plans import rectangle
 
 TRIES = 0.25  # obstacles that are tried for each square metre, up to MOST_TRIES

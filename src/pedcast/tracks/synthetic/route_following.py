@@ -12,8 +12,8 @@ import shapely
 from scipy.ndimage import distance_transform_edt
 
 from pedcast.data.kinds import CYCLIST, PEDESTRIAN, ROBOT, VEHICLE
+from pedcast.data.points import as_pairs
 from pedcast.data.resample import Samples
-from pedcast.data.walls import as_pairs
 from pedcast.tracks.synthetic.routing import SPACING, unit
 
 TICK = 0.2  # seconds

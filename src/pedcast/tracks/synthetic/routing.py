@@ -5,7 +5,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.csgraph import shortest_path
 
-from pedcast.data.walls import as_pairs
+from pedcast.data.points import as_pairs
 
 SPACING = 0.25  # metres between the points of a route
 CLEARANCE = 0.3  # metres that a shortest path keeps from the walls
