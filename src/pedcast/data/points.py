@@ -25,3 +25,8 @@ def checked_points(xy: ArrayLike, axes: int = 2) -> np.ndarray:
 def as_pairs(points: np.ndarray) -> np.ndarray:
     """Complex numbers (...) as points (..., 2)."""
     return np.ascontiguousarray(points)[..., None].view(points.real.dtype)
+
+
+def box_feet(boxes: np.ndarray) -> np.ndarray:
+    """The bottom centres (..., 2) of boxes (..., 4) given as left, top, right, bottom."""
+    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], axis=-1)

@@ -7,11 +7,11 @@ most of the file to be impossible, and what is merely odd gets a note.
 import numpy as np
 import pandas as pd
 
-from pedcast.data.camera.perspective import check_perspective
 from pedcast.data.clock_checks import check_clock
 from pedcast.data.ground_transform import DEGREES, pixel_options
 from pedcast.data.kinds import KINDS
 from pedcast.data.motion import SPEED_INTERVAL, intervals, moves
+from pedcast.data.perspective_check import check_perspective
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks, ids_by_kind, rows_of_kind
 from pedcast.errors import UserError, option

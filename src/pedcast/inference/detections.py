@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pedcast.data.camera.pinhole import box_feet
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.points import box_feet
 from pedcast.errors import UserError, option
 
 

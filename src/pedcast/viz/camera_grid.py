@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from pedcast.data.camera.calibration import CameraCalibration
-from pedcast.data.camera.pinhole import box_feet, box_heights
+from pedcast.data.camera.pinhole import box_heights
+from pedcast.data.points import box_feet
 from pedcast.errors import UserError, check_type, option
 from pedcast.inference.writers import check_output
 from pedcast.viz.images import read_image

@@ -14,12 +14,12 @@ from PIL import Image
 from tqdm import tqdm
 
 from pedcast.data.camera.from_points import calibrate_from_points
-from pedcast.data.camera.pinhole import box_feet
 from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.ground_transform import ground_transform
 from pedcast.data.ids import id_label
 from pedcast.data.io.read import as_tracks
 from pedcast.data.kinds import KINDS
+from pedcast.data.points import box_feet
 from pedcast.data.resample import MAX_GAP, CleanSamples
 from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls

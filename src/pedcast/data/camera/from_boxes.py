@@ -16,9 +16,10 @@ import pandas as pd
 from scipy.optimize import least_squares
 
 from pedcast.data.camera.calibration import GOOD, USELESS, CameraCalibration, distance_error, step_lengths
-from pedcast.data.camera.perspective import MIN_GROWTH, UPRIGHT, box_aspect
-from pedcast.data.camera.pinhole import Camera, box_feet, box_heights
+from pedcast.data.camera.pinhole import Camera, box_heights
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.perspective_check import MIN_GROWTH, UPRIGHT, box_aspect
+from pedcast.data.points import box_feet
 from pedcast.errors import UserError, option
 
 PERSON_HEIGHT = 1.72  # metres: the mean adult, in shoes

@@ -76,8 +76,3 @@ def box_heights(camera: Camera, feet: np.ndarray, person_height: float) -> np.nd
     head_depth = np.maximum(1 + nearness * to_head[2], 0.05)  # as a share of the feet's depth
     head_row = (feet[:, 1] + nearness * to_head[1]) / head_depth
     return feet[:, 1] - head_row + HEAD_RADIUS * camera.focal * nearness / head_depth
-
-
-def box_feet(boxes: np.ndarray) -> np.ndarray:
-    """The bottom centres (..., 2) of boxes (..., 4) given as left, top, right, bottom."""
-    return np.stack([(boxes[..., 0] + boxes[..., 2]) / 2, boxes[..., 3]], axis=-1)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pedcast.data.camera.pinhole import box_feet
 from pedcast.data.ground_transform import GroundTransform
+from pedcast.data.points import box_feet
 from pedcast.data.table import Tracks
 from pedcast.errors import option
 
