@@ -7,6 +7,7 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from PIL import Image
 from simulated_camera import read_video, write_video
 
@@ -81,6 +82,15 @@ def test_walls_are_drawn(monkeypatch):
     Path("walls.wkt").write_text("POLYGON ((5 40, 315 40, 315 190, 5 190, 5 40))")
     plain, walled = (drawn(monkeypatch, table(scale=0.04, walls=walls))[0] for walls in (None, "walls.wkt"))
     assert [inked(frame)[39:42, 10:310].any(axis=0).mean() > 0.99 for frame in (plain, walled)] == [False, True]
+
+
+def test_zones_are_outlined_and_named_in_the_tracks_own_pixels(monkeypatch):
+    zones = {"gate": shapely.box(200, 30, 300, 70), "elsewhere": shapely.box(900, 0, 950, 50)}
+    frame = drawn(monkeypatch, table(scale=0.04), zones=zones)[0]
+    yellow = frame[..., 0] - frame[..., 2] > 100
+    assert yellow[[30, 69], 202:298].all()
+    assert yellow[32:68, [200, 299]].all()
+    assert (frame[40:52, 235:265] > 200).all(axis=-1).any()  # the name's white letters
 
 
 def test_a_clip_is_the_seconds_up_to_a_moment(monkeypatch):

@@ -158,12 +158,13 @@ def plot(
         float | None, Option(help="Their metres per pixel, if the tracks are not in their pixels.")
     ] = None,
     image_homography: Annotated[Path | None, Option(help="Or their matrix from pixels to metres.")] = None,
+    zones: Annotated[Path | None, Option(help="Named areas to outline, as GeoJSON.")] = None,
     targets: Targets = "pedestrian",
     max_gap: MaxGap = MAX_GAP,
 ) -> None:
     """Draw forecasts, as a picture, an animation or on a video."""
     scene: dict[str, Any] = {"image": image, "image_scale": image_scale, "image_homography": image_homography}
-    scene |= {"video": video, "video_start": video_start}
+    scene |= {"video": video, "video_start": video_start, "zones": zones}
     output = output or Path("forecast.mp4" if video else "forecast.png")
     tracks, forecaster = read(file), pedcast.Forecaster.load(model)
     options: dict[str, Any] = {"site": site_option(site, site_file), "calibrate": calibrate}

@@ -34,14 +34,17 @@ class Pen:
     def dot(self, point: np.ndarray, ink: str) -> None:
         self._draw(Path.unit_circle(), self._at(point, 3.5), WHITE, 1.2, to_rgba(ink))
 
-    def text(self, text: str, point: np.ndarray, ink: str) -> None:
-        """White letters on an outline of `ink`, from `point` rightwards and upwards."""
+    def text(self, text: str, point: np.ndarray, ink: str, centred: bool = False) -> None:
+        """White letters on an outline of `ink`, which stand on `point`. It is their left end, unless `centred`."""
+        if not np.isfinite(point).all() or not text.strip():
+            return
+        point = point - [centred * _width(text) * self.unit / 2, 0]
         self._draw(_letters(text), self._at(point, 1), to_rgba(ink), 4.5, None)
         self._draw(_letters(text), self._at(point, 1), WHITE, 0.4, WHITE)
 
     def caption(self, text: str) -> None:
         """A line of text on a dark strip, in the top left corner."""
-        right, bottom = (np.asarray(_letters(text).vertices)[:, 0].max() * 0.85 + 12) * self.unit, 19 * self.unit
+        right, bottom = (_width(text) * 0.85 + 12) * self.unit, 19 * self.unit
         self.lines(np.array([[[0, 0], [right, 0], [right, bottom], [0, bottom]]]), "black", 0, fill=0.65)
         self._draw(_letters(text), self._at(np.array([6, 13.5]) * self.unit, 0.85), WHITE, 0.3, WHITE)
 
@@ -54,6 +57,10 @@ class Pen:
         style.set_linewidth(width * self.unit)
         style.set_snap(False)
         self.renderer.draw_path(style, shape, place, face)
+
+
+def _width(text: str) -> float:
+    return float(np.asarray(_letters(text).vertices)[:, 0].max(initial=0))
 
 
 @lru_cache(maxsize=1000)

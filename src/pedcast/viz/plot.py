@@ -23,6 +23,7 @@ from pedcast.data.points import box_feet
 from pedcast.data.resample import MAX_GAP, CleanSamples
 from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls
+from pedcast.data.zones_reader import ZonesLike, read_zones
 from pedcast.errors import UserError, check_type, option
 from pedcast.inference.forecast_time import busiest_time, seconds_at, window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
@@ -45,6 +46,7 @@ from pedcast.viz.scene import (
 from pedcast.viz.style import save_figure
 from pedcast.viz.video import overlay
 from pedcast.viz.video_io import write_mp4
+from pedcast.viz.zones import ZoneOutline, draw_zones, zone_outlines
 
 SECONDS, MAX_SECONDS = 10.0, 120.0  # of an animation: by default, and at most
 MAX_WIDTH = 10_000.0  # metres; on a wider picture a whole path is less than a pixel
@@ -75,6 +77,7 @@ def plot(
     targets: Targets = "pedestrian",
     max_gap: float = MAX_GAP,
     walls: WallsLike = None,
+    zones: ZonesLike | None = None,
 ) -> None:
     """Draw a forecast, with each person's history and, where it is known, their true path.
 
@@ -96,6 +99,7 @@ def plot(
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are drawn as grey squares.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
         walls: The walkable area in the tracks' coordinates, as `read_walls` takes it. By default the tracks' own.
+        zones: Named areas to outline, in the tracks' coordinates, as `read_zones` takes them.
 
     Example:
         >>> from pedcast import plot
@@ -109,6 +113,7 @@ def plot(
     footage = None if video is None else align_video(video, tracks, video_start)
     scene = footage.video.first_frame if footage else None if image is None else read_image(image)
     canvas = _canvas(tracks, scene, image_scale, image_homography)
+    outlines = zone_outlines(None if zones is None else read_zones(zones, tracks.transform), canvas)
     number = None if person is None else _person(tracks, person)
     state, step = SiteState(forecaster, site, targets if person is None else KINDS, calibrate), forecaster.protocol.step
     state.check_unseen(tracks)
@@ -118,7 +123,8 @@ def plot(
     if footage and output.suffix.lower() == ".mp4":
         end = min(footage.end, samples.time.max()) if at is None else seconds_at(tracks, at, step)
         span = (-np.inf, np.inf) if at is None and seconds is None else (end - (seconds or SECONDS), end)
-        _write_video(tracks, samples, state, footage, canvas, span, output, image_scale is image_homography is None)
+        with_boxes = image_scale is None and image_homography is None
+        _write_video(tracks, samples, state, footage, canvas, outlines, span, output, with_boxes)
         return
     if at is None:
         shown = np.isin(samples.kind, state.targets)
@@ -139,13 +145,15 @@ def plot(
         missing = f"{'Nobody is' if person is None else f'{person} is not'} in view at {at or 'any time'}."
         raise UserError(f"{missing} Choose another time.{others_hint(np.unique(samples.kind), state.targets)}")
     corners = np.concatenate([moment.snapshot.bounds() for moment in moments])
-    bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
+    if canvas.image is None:
+        corners = np.concatenate([corners, *(zone.line + margin for zone in outlines for margin in (-0.5, 0.5))])
+    bounds = np.stack([np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)])
     if (width := np.ptp(bounds, axis=0).max()) > MAX_WIDTH and number is None and image is None:
         raise UserError(
             f"The picture would be {width / 1000:,.0f} km wide, and the limit is {MAX_WIDTH / 1000:g}. "
             "Remove the stray position, or choose another time."
         )
-    figures = (_figure(tracks, forecaster, moment, bounds, number, canvas) for moment in moments)
+    figures = (_figure(tracks, forecaster, moment, bounds, number, canvas, outlines) for moment in moments)
     if not animated:
         save_figure(next(figures), output, dpi=170)
         return
@@ -172,6 +180,7 @@ def _write_video(
     state: SiteState,
     footage: Footage,
     canvas: Canvas,
+    zones: list[ZoneOutline],
     span: tuple[float, float],
     output: Path,
     with_boxes: bool,
@@ -183,7 +192,7 @@ def _write_video(
     snapshots = ((moment.time, moment.snapshot) for moment in _moments(samples, state, times))
     total = round((end - start) * footage.rate) + 1 if np.isfinite(end) else None
     with tqdm(footage.frames(*span), total=total, unit="frame", disable=None) as frames:
-        write_mp4(overlay(frames, snapshots, tracks, state, canvas, with_boxes), output, footage.rate)
+        write_mp4(overlay(frames, snapshots, tracks, state, canvas, zones, with_boxes), output, footage.rate)
 
 
 def _moments(samples: CleanSamples, state: SiteState, times: np.ndarray) -> Iterator[Moment]:
@@ -230,6 +239,7 @@ def _figure(
     bounds: np.ndarray,
     number: int | None,
     canvas: Canvas,
+    zones: list[ZoneOutline],
 ) -> Figure:
     snapshot = moment.snapshot
     vision, row = forecaster.model.vision, None if number is None else int(np.argmax(snapshot.person == number))
@@ -250,6 +260,7 @@ def _figure(
     else:
         draw_field_of_view(axes, snapshot, row, forecaster.model, canvas)
         subject = f"Field of view and OVD edges of id {tracks.table['id'].cat.categories[number]:.40}"
+    draw_zones(axes, zones)
     draw_ids(axes, snapshot, tracks.table["id"].cat.categories, canvas)
     if canvas.image is not None:
         axes.imshow(canvas.image, alpha=0.75, zorder=0)

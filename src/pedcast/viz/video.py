@@ -1,4 +1,4 @@
-"""Tracks, ids, forecasts, regions and walls on each frame of a video."""
+"""Tracks, ids, forecasts, regions, walls and zones on each frame of a video."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from pedcast.inference.site_state import SiteState
 from pedcast.viz.pen import Pen
 from pedcast.viz.scene import Canvas, Snapshot, opacity, region_outlines, region_title, wall_pieces
 from pedcast.viz.style import INK, colour
+from pedcast.viz.zones import ZONE_INK, ZONE_TEXT, ZoneOutline
 
 LIKELY = 3  # paths drawn for each person, beside the best
 OTHERS = "#888888"  # road users who are not forecast
@@ -36,6 +37,7 @@ def overlay(
     tracks: Tracks,
     state: SiteState,
     canvas: Canvas,
+    zones: list[ZoneOutline],
     with_boxes: bool,
 ) -> Iterator[np.ndarray]:
     """Each RGBA frame with the tracks up to its time, and the newest forecast made by then.
@@ -59,6 +61,9 @@ def overlay(
         trails = np.split(rows, np.flatnonzero(np.diff(person[rows])) + 1) if len(rows) else []
         seen = {person[trail[-1]]: trail for trail in trails if now - time[trail[-1]] < hold}
         pen.start(frame)
+        for zone in zones:
+            pen.lines(zone.line[None], ZONE_INK, 2)
+            pen.text(zone.name, zone.label_at, ZONE_TEXT, centred=True)
         pen.lines(forecast.walls, INK, 4)
         pen.lines(forecast.walls, "white", 1.5)
         for row, number in enumerate(forecast.person):
