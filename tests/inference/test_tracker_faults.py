@@ -45,7 +45,7 @@ def test_a_wild_point_is_named_and_moves_neither_a_forecast_nor_a_score(table, t
     wild, sound = predict(tmp_path / "wild.csv"), predict(table)
     assert abs(wild.forecast.best - sound.forecast.best).max() < 0.1
     assert f"set aside 1 wild point of id {table.id[row]} (line {row + 2})" in wild.notes
-    assert f"line {row + 2}" in cli("predict", tmp_path / "wild.csv")[2]
+    assert cli("predict", tmp_path / "wild.csv", "--plot", tmp_path / "a.png")[2].count("set aside 1 wild") == 1
     ade = [score(tracks, [])["constant-velocity"]["ade"] for tracks in (tmp_path / "wild.csv", table)]
     assert ade[0] == pytest.approx(ade[1], rel=0.005)
 
@@ -166,13 +166,21 @@ def test_a_second_camera_or_a_height_for_y_ends_a_stream_as_it_does_a_file(table
         assert answers(rows, columns=cure) == answers(table)
 
 
-def test_empty_frames_do_not_hide_a_wrong_unit_and_runners_do_not_end_a_stream(table, caplog):
+def test_empty_frames_do_not_hide_a_wrong_unit_and_runners_do_not_end_a_stream(table):
     idle = [{"time": frame / 30 - 200, "detections": []} for frame in range(5000)]
     with pytest.raises(UserError, match="Positions may be"):
         answers(idle + table.assign(x=50 * table.x, y=50 * table.y).to_dict("records"))
     runners = [{"id": 900 + n, "time": t / 10 - 5, "x": 0.5 * t, "y": 2 * n} for t in range(50) for n in range(6)]
-    assert answers(runners + table.to_dict("records"))[-1]
-    assert "If these are runners" in caplog.text
+    assert answers(runners + table.to_dict("records"), Stream(unit="m"))[-1]
+    assert answers([row | {"x": 3 * row["x"]} for row in runners if row["id"] == 900])[-1]
+
+
+def test_a_crowd_in_feet_is_refused_as_a_file_and_as_a_stream(table):
+    feet = table.assign(x=table.x / 0.3048, y=table.y / 0.3048)
+    for read in (predict, answers):
+        with pytest.raises(UserError, match=r"or feet .give unit='ft'"):
+            read(feet)
+    assert answers(feet, Stream(unit="ft"))[-1]
 
 
 def test_a_feed_hands_its_notes_to_the_caller_with_the_next_forecast():

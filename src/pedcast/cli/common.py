@@ -1,8 +1,10 @@
 """Options and printing that the commands share."""
 
 import json
+import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +31,17 @@ PARAMS = Path("params.yaml")
 def say(message: object) -> None:
     """Print a message to standard error."""
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def muted(logger: str) -> Iterator[None]:
+    """Leave out the warnings of one part of pedcast."""
+    log = logging.getLogger(logger)
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(logging.NOTSET)
 
 
 def show(rows: Sequence[Mapping[str, Any]], as_json: bool, whole: Any = None) -> None:

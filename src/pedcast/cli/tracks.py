@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import pedcast
-from pedcast.cli.common import AsJson, TrustCode, say, show
+from pedcast.cli.common import AsJson, TrustCode, muted, say, show
 from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, WallsFile, reads_tracks
 from pedcast.data.limits import MAX_GAP
 from pedcast.errors import UserError
@@ -90,7 +90,8 @@ def predict(
     else:
         write_parts(parts, sys.stdout.buffer, ".json" if as_json else ".csv", paths)
     if picture:
-        pedcast.plot(tracks, picture, forecaster, at=at or tracks.end, **options)  # its own default is another time
+        with muted("pedcast.data.cleaning"):  # the forecast has said what was set aside
+            pedcast.plot(tracks, picture, forecaster, at=at or tracks.end, **options)  # its own default is another time
         say(f"Wrote {picture}")
 
 

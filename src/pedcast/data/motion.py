@@ -1,5 +1,7 @@
 """How people move in a track table, whatever its rate."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from pedcast.data.resample import MAX_GAP
 
 SPEED_INTERVAL = 0.4  # seconds over which a speed is measured; between two frames it would be mostly jitter
 STRAY = 60.0  # seconds before or after all tracks, beyond which a lone row's time is in doubt
+LEAP = 5  # times the usual speed, beyond which a step is not a move
 SAMPLE = 200_000  # moves measured in a large table
 
 
@@ -27,11 +30,38 @@ def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
     return float(first.min()), float(last.max())
 
 
-def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:
-    """Metres covered and seconds taken from each row over the next `span` seconds, or less where its track ends."""
+def leaps(table: pd.DataFrame, metres: float = 1.0) -> np.ndarray:
+    """Which rows, of all but the last, are followed by a wild point or a jump, whatever the unit of the positions.
+
+    Such a step is longer than `metres`, and many times as fast as the steps round it and as the table's usual one.
+    """
+    same, (time, x, y) = joined(table), (np.diff(table[name].to_numpy()) for name in ("time", "x", "y"))
+    speed = np.hypot(x[same], y[same]) / time[same]
+    found, moving = np.zeros(len(same), bool), speed[speed > 0]
+    if len(moving):
+        fast = np.flatnonzero(speed > LEAP * np.quantile(moving[:: len(moving) // SAMPLE + 1], 0.5, method="lower"))
+        around = np.median(speed.take(fast[:, None] + np.arange(-4, 5), mode="wrap"), axis=1)
+        found[np.flatnonzero(same)[fast[speed[fast] > LEAP * around]]] = True
+    return found & (np.hypot(x, y) > metres)
+
+
+@dataclass(frozen=True)
+class Moves:
+    person: np.ndarray
+    distance: np.ndarray  # metres
+    duration: np.ndarray  # seconds
+
+    @property
+    def speed(self) -> np.ndarray:
+        """In m/s. Two jittery rows a frame apart say nothing about speed, so no move counts as very short."""
+        return self.distance / np.maximum(self.duration, SPEED_INTERVAL)
+
+
+def moves(table: pd.DataFrame, span: float) -> Moves:
+    """The move from each row over the next `span` seconds, or less where its track ends or leaps."""
     if len(table) < 2:
-        return np.empty(0), np.empty(0)
-    step, split = np.diff(table["time"].to_numpy()), ~joined(table)
+        return Moves(*np.empty((3, 0)))
+    step, split = np.diff(table["time"].to_numpy()), ~joined(table) | leaps(table)
     # Laying the tracks end to end on one axis lets a single interpolation serve them all.
     axis = np.concatenate([[0.0], np.cumsum(np.where(split, 1.0, step))])
     starts = np.flatnonzero(~split)
@@ -42,4 +72,4 @@ def moves(table: pd.DataFrame, span: float) -> tuple[np.ndarray, np.ndarray]:
     dx, dy = (
         np.interp(stop, axis, values) - values[starts] for values in (table["x"].to_numpy(), table["y"].to_numpy())
     )
-    return np.hypot(dx, dy), stop - axis[starts]
+    return Moves(table["id"].cat.codes.to_numpy()[starts], np.hypot(dx, dy), stop - axis[starts])

@@ -6,11 +6,12 @@ most of the file to be impossible, and what is merely odd gets a note.
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from pedcast.data.clock_checks import check_clock
 from pedcast.data.ground_transform import DEGREES, pixel_options
 from pedcast.data.kinds import KINDS
-from pedcast.data.motion import SPEED_INTERVAL, intervals, moves
+from pedcast.data.motion import SPEED_INTERVAL, Moves, intervals, leaps, moves
 from pedcast.data.perspective_check import check_perspective
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.table import Tracks, ids_by_kind, rows_of_kind
@@ -20,6 +21,9 @@ WALK = 1.3  # m/s
 SPAN = 1.2  # seconds over which speed is taken, enough for a tracker's jitter to wash out
 MIN_INTERVAL = 5e-4  # seconds between a person's rows; a spreadsheet's dates, which count days, give less
 SLOW = 0.45  # m/s, below which somebody is standing or shuffling
+STROLL, RUN = 0.7, 2.7  # m/s; walks in metres lie between these, and walks in feet above the second
+FAR = 15  # metres; shorter leaps are left for the cleaning to count
+CROWD = 5  # people; fewer may all be running or cycling
 TOP_SPEED = {"pedestrian": 12.5, "cyclist": 20.0, "vehicle": 70.0, "robot": 20.0, "other": 70.0}  # m/s
 # Real crowds lie between these, and the same crowds at half or twice their frame rate mostly do not.
 SLOW_CROWD = 0.92  # m/s, which the fastest tenth of moves exceed wherever there is room to walk
@@ -36,18 +40,18 @@ def check_tracks(tracks: Tracks) -> list[str]:
     notes = []
     for kind, ids in ids_by_kind(tracks.table).items():
         table = rows_of_kind(tracks.table, KINDS.index(kind))
-        distance, duration = moves(table, SPAN)
-        if not len(distance):
+        if not len((found := moves(table, SPAN)).person):
             continue
-        # Two jittery rows a frame apart say nothing about speed, so no move counts as shorter than this.
-        speed = distance / np.maximum(duration, SPEED_INTERVAL)
         if kind == "pedestrian":
-            notes += _check_walking(tracks, table, speed, ids)
-        elif (median := float(np.median(speed))) > TOP_SPEED[kind]:
+            notes += _check_walking(tracks, table, found, ids)
+        elif (median := float(np.median(found.speed))) > TOP_SPEED[kind]:
             cause = f"{kind}s would move at {median:.3g} m/s"
             if len(table) == len(tracks.table):
                 raise _refusal(tracks, f"{cause}. {_unit_cure(tracks, median / 4)} {_rate_cure(tracks)}")
             notes.append(f"{cause}: check {option('kinds')}")
+    if (leaping := np.flatnonzero(leaps(tracks.table, FAR))).size:
+        where = "" if tracks.lines is None else f" ({tracks.where(leaping + 1)})"
+        notes.append(f"positions leap by over {FAR} m{where}: there are wild points, or ids may be swapped or reused")
     return notes + check_perspective(tracks)
 
 
@@ -69,32 +73,57 @@ def _check_intervals(tracks: Tracks) -> None:
         raise _refusal(tracks, f"each person's rows are {usual:.3g} s apart, and {why}. {_rate_cure(tracks)}")
 
 
-def _check_walking(tracks: Tracks, table: pd.DataFrame, speed: np.ndarray, people: int) -> list[str]:
-    """The checks of the pedestrians' rows, given the `speed` of their moves in m/s."""
+def _check_walking(tracks: Tracks, table: pd.DataFrame, found: Moves, people: int) -> list[str]:
+    """The checks of the pedestrians' rows, given their moves."""
+    speed, stated = found.speed, tracks.transform.stated
     median, high = np.quantile(speed, [0.5, 0.9])
     # Among several people some walk, even beside a cycle lane; one or two may all be cycling.
-    limit = TOP_SPEED["pedestrian"] if tracks.transform.stated else 2.7 if people >= 5 else 8.0
+    limit = TOP_SPEED["pedestrian"] if stated else RUN if people >= CROWD else 8.0
     nobody_walks = median > limit and speed[speed < limit].sum() < 0.09 * speed.sum()
+    nobody_walks |= not stated and people >= CROWD and _all_who_move_run(found)
     if nobody_walks or (high > 25 and len(speed) > 10 * people):
-        typical = float(np.median(speed[speed > high / 10]))
+        typical = float(np.median(speed[speed > max(high / 10, STROLL)]))
         cause = f"people would move at {typical:.3g} m/s, and walking is about {WALK}."
         raise _refusal(tracks, f"{cause} {_unit_cure(tracks, typical)} {_rate_cure(tracks)}")
     # Weighing by distance finds the walking among people who wait for much longer than they walk.
     if speed[speed > SLOW].sum() < 0.05 * speed.sum():
         _check_slow(tracks, table, high)
     notes, walking = [], speed[speed > SLOW]
-    if median > 2.2 or (people >= 5 and len(walking) > 0.3 * len(speed) and np.median(walking) > FAST_CROWD):
+    if median > 2.2 or (people >= CROWD and len(walking) > 0.3 * len(speed) and np.median(walking) > FAST_CROWD):
         cure = "unless they run, the rate may be twice the true one, or the unit wrong"
         notes.append(f"the median speed of {np.median(walking):.1f} m/s is high for walking: {cure}")
-    elif people >= 5 and high < SLOW_CROWD and _cross_open_ground(table):
+    elif people >= CROWD and high < SLOW_CROWD and _cross_open_ground(table):
         cure = "the rate may be half the true one, or the unit wrong"
         notes.append(f"people cross open ground at {high:.1f} m/s or less, which is slow for walking: {cure}")
-    y = table["y"].to_numpy()[:: len(table) // 10_000 + 1]
-    if people >= 5 and high > SLOW and y.min() > 0.5 and y.max() < 2.2 and 0 < np.ptp(y) < 0.6:
-        notes.append(f"y stays between {y.min():.1f} and {y.max():.1f} m: if it is a height, give the ground's axis")
-    if jumps := np.mean(speed > 15):
-        notes.append(f"{100 * jumps:.2g}% of moves are over 15 m/s: ids may be swapped or reused")
-    return notes
+    return notes + (_check_height(tracks, table) if people >= CROWD and high > SLOW else [])
+
+
+def _all_who_move_run(found: Moves) -> bool:
+    """True if several people are fast and few walk, however many stand. That is what a crowd in feet looks like."""
+    moving = (found.speed > STROLL) & (found.duration > SPEED_INTERVAL - 1e-4)
+    speed, person = found.speed[moving], found.person[moving]
+    if not len(speed) or np.median(speed) <= RUN or np.mean(speed < FAST_CROWD) >= 0.15:
+        return False
+    return bool((pd.Series(speed).groupby(person).median() > RUN).sum() >= 3)
+
+
+def _check_height(tracks: Tracks, table: pd.DataFrame) -> list[str]:
+    """A y that hardly varies is a narrow lane or a height. Only with a height do people walk through each other."""
+    low, top = np.quantile(table["y"].to_numpy()[:: len(table) // 10_000 + 1], [0.02, 0.98])
+    if top - low > 0.7:
+        return []
+    band = f"y stays between {low:.1f} and {top:.1f} m"
+    rows = table.iloc[:50_000]
+    rows = rows.assign(time=(rows["time"] * 10).round()).drop_duplicates(["id", "time"])
+    points, person = rows[["time", "x", "y"]].to_numpy(), rows["id"].cat.codes.to_numpy()
+    distance, nearest = (column[:, 1] for column in KDTree(points).query(points, 2))
+    meet = (distance < 0.15) & (distance > 0)
+    if len(np.union1d(person[meet], person[nearest[meet]])) >= 4:
+        cure = (
+            f"Give the ground's second axis, as in {option('columns', 'y=z')} or {option('columns', 'frame,id,x,_,y')}."
+        )
+        raise _refusal(tracks, f"{band} and people walk through each other, so it looks like a height. {cure}")
+    return [f"{band}: if it is a height, give the ground's axis"] * bool(0.5 < low < top < 2.2)
 
 
 def _check_slow(tracks: Tracks, table: pd.DataFrame, high: float) -> None:

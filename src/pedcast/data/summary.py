@@ -61,6 +61,6 @@ def inspect(tracks: Tracks | str | Path | pd.DataFrame) -> dict[str, Any]:
 
 def _speeds(table: pd.DataFrame, kind: int) -> list[float | None]:
     """The median and the 95th percentile of one kind's speed, in m/s."""
-    distance, duration = moves(rows_of_kind(table, kind), SPEED_INTERVAL)
-    speed = distance[duration > SPEED_INTERVAL - 1e-4] / SPEED_INTERVAL
+    found = moves(rows_of_kind(table, kind), SPEED_INTERVAL)
+    speed = found.speed[found.duration > SPEED_INTERVAL - 1e-4]
     return [round(float(np.quantile(speed, share)), 3) if len(speed) else None for share in (0.5, 0.95)]

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from pedcast.data.cleaning.cleaner import check_max_gap
 from pedcast.data.clock import Clock
-from pedcast.data.ground_transform import GroundTransform, check_transform
+from pedcast.data.ground_transform import GroundTransform, check_transform, ground_transform
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label
 from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
@@ -67,6 +67,7 @@ class Stream:
         calibrate: Correct the regions' sizes by the errors of earlier forecasts here.
         clock: How the forecasts' times are written. By default as the frames' times are: seconds or timestamps.
         transform: From the positions' coordinates to metres, such as `tracks.transform`. By default they are metres.
+        unit: "m", "cm", "mm" or "ft", in place of a `transform`. With neither, a crowd that all runs is refused.
         kinds: What the tracker's classes are, such as "0=pedestrian,2=vehicle". Usual names such as "car" need none.
         targets: The kinds that are forecast, such as "pedestrian,cyclist". The others are only context.
         max_gap: Seconds for which someone who is occluded is still forecast, from 0 to 30.
@@ -92,6 +93,7 @@ class Stream:
         calibrate: bool = True,
         clock: Clock | None = None,
         transform: GroundTransform | None = None,
+        unit: str | None = None,
         kinds: str | Mapping[Any, str] | None = None,
         targets: Targets = "pedestrian",
         max_gap: float = MAX_GAP,
@@ -99,10 +101,12 @@ class Stream:
     ) -> None:
         check_type("clock", clock, Clock | None, "a Clock")
         check_transform(transform)
+        if transform is not None and unit is not None:
+            raise UserError(f"{option('unit')} and {option('transform')} each say how to get metres. Give only one.")
         check_max_gap(max_gap)
         self.forecaster = Forecaster.load(forecaster)
         self.protocol, self.clock = self.forecaster.protocol, clock or Clock()
-        self.transform = transform or GroundTransform()
+        self.transform = transform or ground_transform(unit, None, None) or GroundTransform()
         self.state, self.kinds = SiteState(self.forecaster, site, KINDS, calibrate), StreamKinds(kinds)
         self.targets = parse_targets(targets)
         self._arrivals = ArrivalLog.start(self.protocol, max_gap, self.state.earlier.arrivals)

@@ -10,13 +10,13 @@ from pedcast.data.ground_transform import GroundTransform
 from pedcast.data.kinds import KINDS
 from pedcast.data.motion import moves
 from pedcast.data.resample import Samples
-from pedcast.data.sanity_checks import SLOW, SPAN, check_tracks
+from pedcast.data.sanity_checks import CROWD, SLOW, SPAN, check_tracks
 from pedcast.data.table import Tracks
 from pedcast.errors import UserError
 
 ENOUGH_FRAMES, ENOUGH_ROWS = 4096, 50_000  # after either, a stream in which people have walked is trusted
-SURE_PEOPLE, SURE_SECONDS = 5, 30  # with less than both, what looks wrong may be one stray track
-RUNNING = (2.0, 20.0)  # m/s; runners and riders may be the first to pass, so these speeds never end a stream
+SURE_SECONDS = 30  # sooner than this and short of a crowd, what looks wrong may be one stray track
+RUNNING = (2.0, 20.0)  # m/s; runners and riders may pass first, so these end a stream only for a crowd with no unit
 
 
 class FatalStreamError(UserError):
@@ -61,15 +61,15 @@ class StreamCheck:
             return []
         table = pd.DataFrame({"id": pd.Categorical(samples.person), "time": samples.time})
         table[["x", "y"]], table["kind"] = samples.xy, pd.Categorical.from_codes(samples.kind, KINDS)
-        distance, duration = moves(table, SPAN)
-        fast = np.quantile(distance / duration, 0.9) if len(distance) else 0
+        speed, crowd = moves(table, SPAN).speed, table["id"].nunique() >= CROWD
+        fast = np.quantile(speed, 0.9) if len(speed) else 0
         try:
             notes = check_tracks(Tracks(table, "The stream", clock=clock, transform=transform))
             self.trusted = enough and fast > SLOW
         except UserError as error:
             notes = [str(error)]
-            sure = enough or table["id"].nunique() >= SURE_PEOPLE or seconds >= SURE_SECONDS
-            if sure and not RUNNING[0] < fast < RUNNING[1]:
+            may_run = RUNNING[0] < fast < RUNNING[1] and (transform.stated or not crowd)
+            if (enough or crowd or seconds >= SURE_SECONDS) and not may_run:
                 self._refusal = str(error)
                 raise FatalStreamError(self._refusal) from None
         # Each doubt is said once, though its figures change.

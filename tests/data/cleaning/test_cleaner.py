@@ -38,7 +38,7 @@ def test_a_wild_point_is_set_aside_at_any_rate_and_place(fps, rows):
     assert set_aside(samples) == rows and not clean(samples).fresh.any()
 
 
-@pytest.mark.parametrize("rows", [[30, 31], [30, 32, 33], list(range(30, 45)), list(range(30, 81))])
+@pytest.mark.parametrize("rows", [[30, 31], [30, 32, 33], list(range(81)), list(range(30, 45)), list(range(30, 81))])
 def test_a_placeholder_position_is_never_taken_for_a_track(rows):
     samples = walk()
     samples.xy[rows] = -9999

@@ -24,6 +24,7 @@ SLACK = 0.25  # metres that any sample may be off, as when a box changes its sha
 CLOCK_SLACK = 0.2  # seconds that its time may be off, as when a camera drops frames and does not count them
 MISSED = 2.5  # sampling intervals without a sample, which make an occlusion
 USUAL_SWERVE = 0.5  # m/s by which most people stray from their line while they are hidden
+NO_DATA = np.array([-999, -9999, -99999, 9999, 99999]) * (1 + 1j)  # on both axes, these are never a position
 MOVES = 5  # the latest moves, whose median is the velocity; two wild points among them leave it sound
 CONFIRM_SAMPLES, CONFIRM_SECONDS = 3, 0.35  # suspects in a plausible line that make a new track
 MOST_SUSPECTS = 64  # in a row, after which the old track is given up
@@ -111,10 +112,10 @@ def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndar
 
 
 def placeholders(motion: Motion, faulty: np.ndarray) -> np.ndarray:
-    """Mask of the samples that exactly repeat a faulty one, as when a tracker writes 0,0 for as long as it is lost."""
+    """Mask of what a tracker writes for someone it has lost: -9999, or exact repeats of a faulty sample such as 0,0."""
     index = np.arange(len(faulty))
     repeats = (np.diff(motion.z, prepend=np.nan) == 0) & (motion.age > 0)
-    return repeats & faulty[np.maximum.accumulate(index * ~repeats)]
+    return (repeats & faulty[np.maximum.accumulate(index * ~repeats)]) | np.isin(motion.z, NO_DATA)
 
 
 def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.ndarray:
