@@ -20,7 +20,7 @@ def validate(params: Params) -> None:
     tracks, cuts, faults = {}, {}, []
     for name in params.data.recordings:
         try:
-            tracks[name] = _read(params, name)
+            tracks[name] = read_recording(params, name)
             cuts[name] = _validation_from(params.data, name, tracks[name])
         except UserError as error:
             faults.append(str(error))
@@ -55,7 +55,7 @@ def _validation_from(data: Dataset, name: str, tracks: Tracks) -> float:
     return tracks.samples().last_fifth() if given is None else tracks.clock.to_seconds(given)
 
 
-def _read(params: Params, name: str) -> Tracks:
+def read_recording(params: Params, name: str) -> Tracks:
     recording = params.data.recordings[name]
     folder = params.layout.folder("raw")
     options = asdict(params.data.reading_of(name))
