@@ -38,7 +38,9 @@ over all steps, in m².{against}
 
 {table}
 """
-AGAINST = " The last column is the same for version 0.2.0's model, with its regions scaled to the same coverage."
+AGAINST = """
+The last two columns are the area of version 0.2.0's regions, scaled with hindsight to the same coverage: by one factor,
+and by one for each step."""
 
 
 def forecasts(tracks: Tracks, forecaster: Forecaster, calibrate: bool) -> Iterator[dict[str, np.ndarray]]:
@@ -95,8 +97,10 @@ def site_row(recordings: list[Tracks], forecaster: Forecaster, against: Forecast
     row["area"] = float(found["area"][scored].mean())
     if against:
         old = measured([replace(tracks, walls=None) for tracks in recordings], against, calibrate=False)
-        scale = np.quantile(old["reach"][old["established"]], inside[scored].mean())
-        row["0.2.0's area"] = float(old["area"][old["established"]].mean() * scale**2)
+        reach, area = old["reach"][old["established"]], old["area"][old["established"]].mean(0)
+        by_step = np.array([np.quantile(*pair) for pair in zip(reach.T, inside[scored].mean(0), strict=True)])
+        row["0.2.0, scaled"] = float(area.mean() * np.quantile(reach, inside[scored].mean()) ** 2)
+        row["0.2.0, scaled by step"] = float((area * by_step**2).mean())
     return row
 
 

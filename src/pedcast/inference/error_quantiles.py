@@ -9,11 +9,12 @@ from pedcast.scenes.track_state import has_velocity, is_newcomer, is_standing
 
 MIN_ERRORS = 40  # errors at the first step, below which the regions stay as the model has them
 PRIOR = 4.0  # errors by which a group's starting size has mostly given way to its own
-CAUTION = 1.5  # few errors understate a quantile, so that of n errors is taken about CAUTION / n higher
 BINS, LOWEST, HIGHEST = 110, -5.0, 6.0  # the histogram of the errors' logarithms
 # The groups, each with the one whose size it starts from.
 GROUPS = {"walking": None, "standing": None, "riding": None, "new walking": "walking", "new standing": "standing"}
 GROUPS |= {"new riding": "riding", "first position": "new walking"}
+# Few errors understate a quantile, so that of n errors is taken about CAUTION / n higher. Newcomers are always few.
+CAUTION = np.array([0.5 if parent is None else 2.0 for parent in GROUPS.values()])[:, None, None]
 
 
 def groups_of(batch: Batch, step: float) -> np.ndarray:

@@ -38,7 +38,7 @@ from pedcast.training.loop import pick_device
 from pedcast.utils.files import short_hash, write_json
 from pedcast.utils.project import checkpoints, root
 
-MAX_WINDOWS = 150_000  # people's windows that are kept. Beyond that they are taken further apart, to bound the memory.
+MAX_WINDOWS = 100_000  # people's windows that are kept. Beyond that they are taken further apart, to bound the memory.
 log = logging.getLogger(__name__)
 
 
