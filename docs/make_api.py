@@ -16,7 +16,7 @@ tests run each example in a folder that holds `walk.csv`, from `pedcast sample w
 # Methods that serve the package's own modules, and may change in any release.
 INTERNAL = {
     "Batch": "tensors",
-    "Forecast": "of few_path_numbers",
+    "Forecast": "of corrected few_path_numbers",
     "Forecaster": "with_memory check_site calibration_name own_calibration",
     "Model": "calibrate scale_standing check_crowd",
     "Region": "from_shape",

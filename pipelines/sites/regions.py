@@ -17,7 +17,7 @@ import torch
 from pedcast import Forecaster, Tracks
 from pedcast.data.cleaning.tracks import clean_tracks
 from pedcast.data.kinds import PEDESTRIAN
-from pedcast.evaluation.breakdown import SETTLING, SPEEDS, YOUNG
+from pedcast.evaluation.breakdown import SPEEDS, WARM_UP, YOUNG
 from pedcast.evaluation.scored_windows import scored_stretches
 from pedcast.inference.site_state import SiteState
 from pedcast.pipeline.params import load_params
@@ -31,10 +31,10 @@ REPORT = Path("data/reports/sites/regions.md")
 MOST_WINDOWS = 20_000  # of a recording; beyond that they are taken further apart
 TEXT = """# Regions at the validate and test sites
 
-How often the 90% region holds the truth after each recording's first {settling:g} s, with site memory and walls, and with
-[calibration at the site](../../../docs/regions.md) unless the column says otherwise. Each recording starts with nothing
-learnt. Newcomers have been tracked for under {young:g} s, and walkers move at over {walking:g} m/s. The area is the mean
-over all steps, in m².{against}
+How often the 90% region holds the truth after each recording's first {settling:g} s, with site memory and walls,
+and with [calibration at the site](../../../docs/regions.md) unless the column says otherwise. Each recording starts
+with nothing learnt. Newcomers have been tracked for under {young:g} s, and walkers move at over {walking:g} m/s.
+The area is the mean over all steps, in m².{against}
 
 {table}
 """
@@ -52,7 +52,7 @@ def forecasts(tracks: Tracks, forecaster: Forecaster, calibrate: bool) -> Iterat
         is_young = stretch.young.scored[:, None, None]
         windows = replace(stretch.windows, future=torch.where(is_young, stretch.young.future, stretch.windows.future))
         elapsed, every = windows.time - start, len(windows) // MOST_WINDOWS + 1
-        windows = windows.where((elapsed > SETTLING) & ((elapsed / step).round() % every == 0))
+        windows = windows.where((elapsed > WARM_UP) & ((elapsed / step).round() % every == 0))
         for chunk in windows.under("all").chunks():
             people, forecast = state.forecast(chunk)
             truth, rows = (people.batch.position[:, None] + people.future).numpy(), people.scored.numpy()
@@ -115,7 +115,7 @@ def main() -> None:
         | site_row([read_recording(params, name) for name in names], forecaster, against and Forecaster.load(against))
         for site, names in params.data.held_out_sites().items()
     ]
-    limits = {"settling": SETTLING, "young": YOUNG, "walking": SPEEDS["slow"]}
+    limits = {"settling": WARM_UP, "young": YOUNG, "walking": SPEEDS["slow"]}
     write_text(REPORT, TEXT.format(**limits, against=AGAINST * bool(against), table=markdown(rows, digits=2)))
     print(markdown(rows, digits=2))
 

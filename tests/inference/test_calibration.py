@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import crowd, samples_of, untrained, walkers
+from helpers import batch_of, crowd, samples_of, untrained, walkers
 
 from pedcast import Forecaster, Protocol, Site, Stream, UserError, learn_site, predict, score
 from pedcast.inference import calibration
@@ -143,3 +143,11 @@ def test_a_damaged_newer_or_unfitting_site_file_is_refused(tmp_path, monkeypatch
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(UserError, match="damaged"):
         Site.load(path)
+
+
+def test_a_correction_never_puts_someone_who_stands_beyond_a_walk_away():
+    forecaster, history = Forecaster.load(MODEL), walkers((0, 0, 0, 0), (5, 5, 0.5, 0))
+    plain = forecaster.predict(history)
+    grown = plain.corrected(plain.log_scales + np.log(1000), batch_of(history)).region(0.9).semi_axes[..., 0]
+    np.testing.assert_allclose(grown[0], 0.3 + 1.5 * 0.4 * np.arange(1, 13), rtol=1e-4)
+    np.testing.assert_allclose(grown[1], 1000 * plain.region(0.9).semi_axes[1, :, 0], rtol=1e-4)

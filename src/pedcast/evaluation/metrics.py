@@ -12,7 +12,7 @@ from torch import Tensor
 from pedcast.errors import UserError
 from pedcast.models.base import Model, Prediction, best_of_k, distances
 from pedcast.models.postprocessing import crosses_wall, points
-from pedcast.models.region_sizes import no_corrections, region_radii
+from pedcast.models.region_sizes import no_corrections, region_radii, within_reach
 from pedcast.scenes import track_state
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.close_passes import close_passes
@@ -103,9 +103,10 @@ def measure(
         labels["num_scored"] = scored.batch.window_sums(torch.ones(len(rows)))
         labels |= {"speed": track_state.speed(scored.batch, step), "age": track_state.age(scored.batch, step)}
         labels["kind"] = scored.batch.kind
-        scales = corrections(scored) if corrections else no_corrections(1, windows.protocol.horizon)
+        prediction, scales = model.predict(chunk.batch).take(rows), no_corrections(1, windows.protocol.horizon)
+        if corrections:
+            scales = within_reach(corrections(scored), prediction.spread.numpy(), scored.batch, model.radii, step)
         radii = {percent: torch.from_numpy(region_radii(model.radii, scales, percent / 100)) for percent in REGIONS}
-        prediction = model.predict(chunk.batch).take(rows)
         distance, path_radii = prediction.mahalanobis(scored.future), region_radii(model.radii, scales, 0.9, True)
         more = {"coverage_90_first": (distance <= radii[90])[:, 0]}
         more["coverage_90_path"] = (distance <= torch.from_numpy(path_radii)).all(1)

@@ -29,7 +29,7 @@ from pedcast.inference.occupancy import GRID_PEOPLE, GRID_SAMPLES, occupancy
 from pedcast.models.base import Model, Prediction
 from pedcast.models.postprocessing import finish_paths, points
 from pedcast.models.postprocessing.wall_sliding import slide_along_walls
-from pedcast.models.region_sizes import no_corrections, radii_at_levels, region_radii
+from pedcast.models.region_sizes import no_corrections, radii_at_levels, region_radii, within_reach
 from pedcast.scenes.batch import Batch
 
 PathMaker = Callable[[bool], np.ndarray]  # gives the paths (people, paths, horizon, 2), fitted into scenes or not
@@ -153,6 +153,10 @@ class Forecast:
         others = [part.others for part in parts if part.others]
         joined["others"] = Forecast.join(others) if others else None
         return replace(parts[0], **joined, make_paths=partial(_joined_paths, [part.make_paths for part in parts]))
+
+    def corrected(self, log_scales: np.ndarray, batch: Batch) -> "Forecast":
+        """The forecast of a `batch`, with a site's `log_scales` on its regions."""
+        return replace(self, log_scales=within_reach(log_scales, self.spread, batch, self.radii, self.step))
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Forecast":
         """The forecast of some of the people, without the `others`.

@@ -119,7 +119,7 @@ class Forecaster:
             batch = batch if walls is None else replace(batch, walls=read_walls(walls))
             forecast = self.forecast(self.with_memory(batch, site.memory if isinstance(site, Site) else site))
         if isinstance(site, Site) and (calibration := self.own_calibration(site)):
-            return replace(forecast, log_scales=calibration.log_scales[groups_of(batch, self.protocol.step)])
+            return forecast.corrected(calibration.log_scales[groups_of(batch, self.protocol.step)], batch)
         return forecast
 
     def forecast(self, batch: Batch) -> Forecast:

@@ -132,7 +132,7 @@ class SiteState:
         """The windows' targets and their forecast, from what was known at their times. The others are context."""
         forecast = self.forecaster.forecast(self.with_memory(windows))
         if self.calibrator and len(windows):
-            forecast = replace(forecast, log_scales=self.calibrator.log_scales(windows))
+            forecast = forecast.corrected(self.calibrator.log_scales(windows), windows.batch)
         windows = replace(windows, targets=self.targets)
         if (chosen := windows.is_target).all():
             return windows, forecast

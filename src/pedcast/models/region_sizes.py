@@ -3,15 +3,36 @@
 import numpy as np
 from torch import Tensor
 
+from pedcast.data.kinds import PEDESTRIAN
 from pedcast.models.base import LEVELS, radius_at
+from pedcast.scenes.batch import Batch
+from pedcast.scenes.track_state import is_standing
 
 ANCHORS = (0.5, 0.75, 0.9, 0.97)  # the probabilities at which a site corrects the sizes; others lie between them
 INDEPENDENT_STEPS = 2.5  # a path's errors go together, so it misses as often as this many unrelated steps would
 TAIL = 0.25  # beyond 99%, a size grows with this power of one over the chance of a miss
+BRISK, SLACK = 1.5, 0.3  # m/s and metres: how far someone who stands can get
 
 
 def no_corrections(people: int, horizon: int) -> np.ndarray:
     return np.zeros((people, len(ANCHORS), horizon + 1), np.float32)
+
+
+def within_reach(log_scales: np.ndarray, spread: np.ndarray, batch: Batch, radii: Tensor, step: float) -> np.ndarray:
+    """A site's corrections, held back where they would stretch a standing person's 90% region beyond a walk away.
+
+    When some of those who stand set off, the factor for all of them grows large. It must not also multiply a region
+    that the model has already made large.
+    """
+    rows = np.flatnonzero(is_standing(batch, step).numpy() & (batch.kind.numpy() == PEDESTRIAN))
+    xx, xy, yy = np.moveaxis(spread[rows], -1, 0)
+    major = np.sqrt((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)) * radius_at(radii, 0.9).numpy()
+    noise = batch.context["noise"].numpy()[rows, None] if "noise" in batch.context else 0
+    reach = BRISK * step * np.arange(1, major.shape[1] + 1) + SLACK + 4 * noise
+    excess = log_scales[rows, ANCHORS.index(0.9), :-1] - np.log(np.maximum(reach / major, 1))
+    held = log_scales.copy()
+    held[rows, :, :-1] -= np.maximum(excess, 0)[:, None]
+    return held
 
 
 def region_radii(radii: Tensor, log_scales: np.ndarray, level: float, whole_path: bool = False) -> np.ndarray:
