@@ -9,7 +9,7 @@ models:
   ov-modes:
     network:
       width: 192
-      blocks: 2
+      blocks: 3
       best_weight: 1.0
       scene_clearance: 0.24
       track_quality: true
@@ -17,6 +17,7 @@ models:
       kinds: true
       leaving: true
       leaver_weight: 0.3
+      tempering: 0.6
     training:
       epochs: 12
       steps_per_epoch: 250
@@ -33,14 +34,15 @@ models:
       augmentation:
         mirror: true
         scale: 0.3
-        forget_share: 0.35
+        forget_share: 0.4
         alone_share: 0.2
         strangers_share: 0.05
         omit_share: 0.15
+        rider_share: 0.04
         parked_share: 0.1
         trackers: 12
-        buildings: 200
-        streets: 60
+        buildings: 300
+        streets: 80
 
 datasets:
   sites:

@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pedcast.data.cleaning.smoothing import QUIET
 from pedcast.data.kinds import CYCLIST, VEHICLE
 from pedcast.models.base import Model, Prediction
 from pedcast.models.layers.leaving import carried_on, chance_in_view, leaving_loss, without_ends
@@ -35,7 +36,7 @@ from pedcast.utils.settings import Settings
 HEADS = 4
 TAIL = 4.0  # degrees of freedom of the Student's t that shapes the regions
 SHORTEST = 5  # steps that the features need; a shorter history is continued backwards
-QUALITY_FEATURES = 3
+QUALITY_FEATURES = 2
 TRAFFIC_WIDTH = 32
 RIDER_WEIGHT = 0.35  # of a cyclist or a vehicle in the loss, since their errors are several times a pedestrian's
 
@@ -53,11 +54,14 @@ class Outputs:
 
 
 def quality_features(batch: Batch) -> Tensor:
-    """Features (QUALITY_FEATURES, N) of how far to trust each track. All are zero if nothing was measured."""
+    """Features (QUALITY_FEATURES, N) of how far to trust each track.
+
+    They are zero for a clean track, so that its file gives the same forecast as its bare positions do.
+    """
     if "noise" not in batch.context:
         return batch.history.new_zeros(QUALITY_FEATURES, batch.history.shape[0])
     noise, unseen = batch.context["noise"].nan_to_num(), batch.context["unseen"].nan_to_num()
-    return torch.stack([(noise > 0).float(), (100 * noise).log1p() * 0.5, unseen.clamp(max=3)])
+    return torch.stack([(100 * (noise - QUIET).relu()).log1p(), unseen.clamp(max=3)])
 
 
 class Attend(nn.Module):

@@ -24,10 +24,10 @@ from pedcast.training.settings import Augmentation
 CROWD_SECONDS = 200
 FIRST_SEED = 1000  # away from the seeds of the demo, the sample and the tests, which must stay unseen
 TRACKER_EVERY = 6  # a replay through a tracker keeps one window in so many: many trackers teach more than many windows
-SIMULATED_EVERY = 2
+SIMULATED_EVERY = 3
+SIMULATED_SITE = 100  # simulations that are weighed as one site
 FASTEST_TRACKER = 30.0  # frames a second; the slowest has one
 JITTER = (0.015, 0.25)  # metres, of the best and the worst tracker
-WOBBLE, WOBBLE_SHARE = (0.02, 0.15), 0.6  # metres, and the share of faulty trackers that have it
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Cutter:
 
 
 def added_sources(model: Model, split: Split, settings: Augmentation, rule: Rule) -> Iterator[Source]:
-    """Everything that the augmentation's `replay`, `crowds`, `trackers`, `buildings` and `streets` ask for."""
+    """Everything that the augmentation's settings add to the split's own windows."""
     cutter = _Cutter(model, None if model.learns_leaving else rule, cleans="noise" in split.train.batch.context)
     recordings = list(zip(split.train_samples, split.sites, strict=True))
     for speed in settings.replay:
@@ -71,9 +71,10 @@ def added_sources(model: Model, split: Split, settings: Augmentation, rule: Rule
     for turn in range(settings.trackers):
         for index, (samples, (site, every)) in enumerate(recordings):
             yield Source(site, partial(_replay, cutter, samples, every, turn, np.random.default_rng([turn, index])))
-    for site, count in (("simulated buildings", settings.buildings), ("simulated streets", settings.streets)):
+    for scenario, count in {"building": settings.buildings, "street": settings.streets}.items():
         for index in range(count):
-            yield Source(site, partial(_simulated, cutter, FIRST_SEED + index, indoors="buildings" in site))
+            site = f"simulated {scenario} {index // SIMULATED_SITE}"
+            yield Source(site, partial(_simulated, cutter, scenario, FIRST_SEED + index))
 
 
 def random_tracker(rng: np.random.Generator) -> tuple[float, Faults]:
@@ -91,23 +92,7 @@ def _played(samples: Samples, speed: float) -> Samples:
 def _tracked(cutter: _Cutter, samples: Samples, every: int, faulty: bool, rng: np.random.Generator) -> Windows | None:
     """The windows from a random tracker, or from a perfect one."""
     rate, faults = random_tracker(rng) if faulty else (1 / cutter.model.protocol.step, None)
-    samples = at_rate(samples, rate)
-    if faults and rng.random() < WOBBLE_SHARE:
-        samples, faults = _wobbled(samples, rate, rng), replace(faults, jitter=faults.jitter / 2)
-    return cutter.windows(samples, every, faults, int(rng.integers(2**31)))
-
-
-def _wobbled(samples: Samples, rate: float, rng: np.random.Generator) -> Samples:
-    """Add the error that lasts from frame to frame, as when a box changes shape, and is greater along a camera's view.
-
-    No smoothing removes it, and a site is scored against its own tracker, so here it is in the future too.
-    """
-    from scipy.signal import lfilter  # slow to import
-
-    size, memory = np.exp(rng.uniform(*np.log(WOBBLE))), np.exp(-1 / (rate * rng.uniform(0.2, 1.2)))
-    noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.standard_normal(samples.xy.shape), axis=0)
-    error = size * noise @ [1, 1j * rng.uniform(0.3, 1)] * np.exp(1j * np.pi * rng.random())
-    return replace(samples, xy=samples.xy + as_pairs(error))
+    return cutter.windows(at_rate(samples, rate), every, faults, int(rng.integers(2**31)))
 
 
 def _replay(cutter: _Cutter, samples: Samples, every: int, turn: int, rng: np.random.Generator) -> Windows | None:
@@ -126,8 +111,8 @@ def _replay(cutter: _Cutter, samples: Samples, every: int, turn: int, rng: np.ra
     return _tracked(cutter, samples, every * TRACKER_EVERY, faulty, rng)
 
 
-def _simulated(cutter: _Cutter, seed: int, indoors: bool) -> Windows | None:
-    from pedcast.tracks.synthetic.scenarios import simulate_building, simulate_street
+def _simulated(cutter: _Cutter, scenario: str, seed: int) -> Windows | None:
+    from pedcast.tracks.synthetic.scenarios import SCENARIOS
 
-    samples = simulate_building(seed) if indoors else simulate_street(seed)
+    samples = SCENARIOS[scenario](seed)
     return _tracked(cutter, samples, SIMULATED_EVERY, faulty=seed % 3 == 0, rng=np.random.default_rng([seed, 0]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from pedcast.data.kinds import VEHICLE
+from pedcast.data.kinds import CYCLIST, PEDESTRIAN, VEHICLE
 from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import fill_gaps
 from pedcast.training.settings import Augmentation
@@ -23,6 +23,8 @@ def augment(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Batch
     for name in ("walls", "noise"):
         if settings.omit_share and name in batch.context:
             batch = _omit(batch, name, settings.omit_share)
+    if settings.rider_share:
+        batch, future = _enlarge_into_riders(batch, future, settings.rider_share)
     if settings.parked_share and "traffic" in batch.context:
         batch = _park_vehicles(batch, settings.parked_share)
     return batch, future
@@ -32,6 +34,22 @@ def _omit(batch: Batch, name: str, share: float) -> Batch:
     """The batch with one entry of its context made NaN for a share of the people."""
     omitted, values = torch.where(_uniform(batch) < share, torch.nan, 0), batch.context[name]
     return batch.adding(**{name: values + _per_row(omitted, values.dim())})
+
+
+def _enlarge_into_riders(batch: Batch, future: Tensor, share: float) -> tuple[Batch, Tensor]:
+    """Make the last people of a batch up to four times larger and faster, and call them cyclists or vehicles."""
+    first = len(batch) - int(len(batch) * share)
+    size, coin = _uniform(batch, 2)[first:].unbind(1)
+    walking = batch.kind[first:] == PEDESTRIAN
+    factor = torch.where(walking, 4**size, 1)
+    kind = torch.where(walking, torch.where(coin < 0.5, CYCLIST, VEHICLE), batch.kind[first:]).to(batch.kind.dtype)
+
+    def enlarged(x: Tensor) -> Tensor:
+        return torch.cat([x[:first], x[first:] * _per_row(factor, x.dim())]) if _holds_vectors(x) else x
+
+    context = {name: enlarged(tensor) for name, tensor in batch.context.items()}
+    kinds = torch.cat([batch.kind[:first], kind])
+    return replace(batch, history=enlarged(batch.history), kind=kinds, context=context), enlarged(future)
 
 
 def _park_vehicles(batch: Batch, share: float) -> Batch:
@@ -48,6 +66,10 @@ def _park_vehicles(batch: Batch, share: float) -> Batch:
 
 def _uniform(batch: Batch, *shape: int) -> Tensor:
     return torch.rand(len(batch), *shape, device=batch.history.device)
+
+
+def _holds_vectors(x: Tensor) -> bool:
+    return x.dim() > 1 and x.shape[-1] == 2
 
 
 def _per_row(values: Tensor, dims: int) -> Tensor:
@@ -70,7 +92,7 @@ def _transform(batch: Batch, future: Tensor, settings: Augmentation) -> tuple[Ba
     mirrored = (flip > 0) & settings.mirror
 
     def change(x: Tensor) -> Tensor:
-        return _multiply(x, factor * ~mirrored, factor * mirrored) if x.dim() > 1 and x.shape[-1] == 2 else x
+        return _multiply(x, factor * ~mirrored, factor * mirrored) if _holds_vectors(x) else x
 
     context = {name: change(tensor) for name, tensor in batch.context.items()}
     batch = replace(batch, history=change(batch.history), position=change(batch.position), context=context)

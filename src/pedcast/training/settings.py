@@ -20,6 +20,7 @@ class Augmentation(Settings):
     alone_share: float = 0.0  # of people who lose some or all of their neighbours
     strangers_share: float = 0.0  # of people who get someone else's neighbours, turned, further off and faster
     omit_share: float = 0.0  # of people who lose the walls, and of those who lose their measured noise
+    rider_share: float = 0.0  # of people who are enlarged, with all around them, into a cyclist or a vehicle
     parked_share: float = 0.0  # of people with no traffic about, who get a parked vehicle that is nothing to them
     replay: tuple[float, ...] = ()  # speeds at which the recordings are also played; a negative one is backwards
     crowds: tuple[int, ...] = ()  # simulated crowds to add, by the number of people in view
@@ -29,7 +30,7 @@ class Augmentation(Settings):
 
     def __post_init__(self) -> None:
         self.require(not_negative="scale jitter", shares="jitter_share hide_share forget_share")
-        self.require(shares="alone_share strangers_share omit_share parked_share")
+        self.require(shares="alone_share strangers_share omit_share rider_share parked_share")
         self.require(not_negative="trackers buildings streets")
         if not all(0.25 <= abs(speed) <= 4 for speed in self.replay):
             raise ValueError(f"replay speeds must be from 0.25 to 4, forwards or backwards, not {self.replay}")

@@ -26,9 +26,9 @@ def simulate_building(seed: int) -> Samples:
     plan = random_floor_plan(rng)
     router, pairs = Router(plan.area), list(permutations(plan.exits, 2))
     popularity = rng.dirichlet(np.full(len(pairs), rng.choice([0.1, 1.0])))  # often nearly everyone goes one way
-    seconds = GROUPS / log_uniform(rng, 0.3, 2.0)
+    seconds = GROUPS / log_uniform(rng, 0.2, 2.0)
     pace, stopping, robots = rng.uniform(1.1, 1.6), rng.choice([0, 0, 0.15]), rng.choice([0, 0, 0, 0.15])
-    keeping_lane, trips = rng.uniform(0.1, 0.8), []
+    keeping_lane, trips = rng.uniform(0.35, 1.0), []
     for start in rng.uniform(-WARM_UP, seconds, GROUPS):
         (a, b), (c, d) = pairs[rng.choice(len(pairs), p=popularity)]
         lane = rng.beta(1.5, 1.5)
@@ -36,7 +36,7 @@ def simulate_building(seed: int) -> Samples:
         # Whoever comes along the inner wall also turns close to the corner.
         tight = router.waypoints(entrance, leaving, 0)
         inner = abs(((tight[1] - entrance) * np.conj(b - a)).real) / abs(b - a) ** 2
-        width = np.clip(rng.normal(0.12 + keeping_lane * inner, 0.06), 0.08, 0.9)
+        width = np.clip(rng.normal(0.08 + keeping_lane * inner, 0.06), 0.08, 0.9)
         route = rounded_route(router.waypoints(entrance, leaving, width), rng.uniform(0.5, 1.1))
         if len(route) < 8:
             continue
@@ -78,6 +78,9 @@ def simulate_street(seed: int) -> Samples:
         route = rounded_route(waypoints if rng.random() < 0.5 else waypoints.conj(), rng.uniform(0.8, 2))
         trips += _group(rng, start, route, pace, stopping=0.05, largest=3)
     return simulate_trips(trips, seconds, rng)
+
+
+SCENARIOS = {"building": simulate_building, "street": simulate_street}
 
 
 def _group(
