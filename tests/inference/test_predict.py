@@ -4,11 +4,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import crowd, untrained
+from helpers import crowd
 from PIL import Image
 
 import pedcast
-from pedcast import UserError, predict, read_tracks, site_memory
+from pedcast import Forecaster, UserError, predict, read_tracks, site_memory
 from pedcast.data.cleaning.cleaner import clean
 from pedcast.inference.forecast_time import busiest_time
 from pedcast.inference.site_memory import remember
@@ -31,7 +31,7 @@ def test_a_file_gives_what_its_history_and_site_memory_give_the_python_api(table
     tracks, now = read_tracks(table), 40.3
     steps = table.assign(step=((table.time - now) / 0.4).round(6)).query("step in [-7, -6, -5, -4, -3, -2, -1, 0]")
     wide = steps.pivot(index="id", columns="step", values=["x", "y"]).dropna(subset=[("x", 0)])
-    model = untrained("ov-modes")  # the shipped one also takes the noise, which only a file has measured
+    model = Forecaster.load()
     expected = model.predict(np.stack([wide.x, wide.y], axis=-1), site=site_memory(tracks, until=now))
     got = predict(tracks, model, at=now, max_gap=0)
     assert got.ids.tolist() == wide.index.astype(str).tolist()

@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from pedcast.data.cleaning.cleaner import clean
-from pedcast.data.points import as_pairs
 from pedcast.data.resample import Samples
 from pedcast.models.base import Model
 from pedcast.scenes.faulty_windows import faulty_windows
