@@ -47,7 +47,9 @@ def test_the_recordings_of_a_site_weigh_as_one():
 
 
 def test_trackers_buildings_and_streets_give_every_input_and_a_loss_that_reaches_every_weight():
-    changes = Augmentation(mirror=True, omit_share=0.2, parked_share=0.2, trackers=2, buildings=1, streets=1)
+    changes = Augmentation(
+        mirror=True, omit_share=0.2, rider_share=0.1, parked_share=0.2, trackers=2, buildings=1, streets=1
+    )
     settings = Training(batch_size=512, windows="partial", targets=("pedestrian", "vehicle"), augmentation=changes)
     model = site_model().train()
     examples = TrainingSet(model, split(), settings, CPU)
@@ -56,3 +58,12 @@ def test_trackers_buildings_and_streets_give_every_input_and_a_loss_that_reaches
     assert all(weight.grad.isfinite().all() and weight.grad.any() for weight in model.parameters())
     plain = TrainingSet(model, split(), replace(settings, augmentation=changes.without_added_data()), CPU)
     assert len(plain.future) == len(split().train)
+
+
+def test_an_enlarged_rider_is_faster_and_still_on_course():
+    settings = Training(windows="partial", augmentation=Augmentation(rider_share=0.25))
+    examples = TrainingSet(site_model(), split_in_time([recording(1)]), settings, CPU)
+    batch, future = examples.take(torch.arange(20, 60)[None], None)
+    step, riding = -batch.history[:, -2, 0], batch.kind != 0
+    assert riding.sum() == 10 and (step[riding] > 0.401).all() and step[~riding].numpy() == pytest.approx(0.4)
+    assert torch.allclose(future[:, -1, 0], 12 * step)
