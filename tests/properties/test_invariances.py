@@ -8,7 +8,7 @@ import pytest
 from helpers import crowd
 
 from pedcast import Forecaster, predict, read_tracks
-from pedcast.scenes.neighbours import FEW
+from pedcast.scenes.neighbours import MAX_FOR_MATRIX
 
 pytestmark = [pytest.mark.parametrize("seed", range(4)), pytest.mark.parametrize("site", [False, True])]
 shipped = cache(Forecaster.load)
@@ -61,10 +61,10 @@ def test_renumbering_people_changes_nobody_s_forecast(seed, site):
 def test_far_away_strangers_change_nobody_s_forecast(seed, site):
     table, rng = tracks(seed), np.random.default_rng(seed)
     # Enough of them that the neighbour search changes from a matrix to a tree.
-    starts, velocities = rng.uniform(70, 110, (FEW, 2)), rng.normal(0, 0.8, (FEW, 2))
+    starts, velocities = rng.uniform(70, 110, (MAX_FOR_MATRIX, 2)), rng.normal(0, 0.8, (MAX_FOR_MATRIX, 2))
     strangers = [
         (1000 + n, table.time.max() - ago, *(starts[n] - ago * velocities[n]))
-        for n in range(FEW)
+        for n in range(MAX_FOR_MATRIX)
         for ago in 0.4 * np.arange(10)
     ]
     joined = pd.concat([table, pd.DataFrame(strangers, columns=table.columns)])
