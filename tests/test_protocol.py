@@ -7,17 +7,31 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import torch
 import yaml
 from helpers import crowd, job, samples_of, split
 
-from pedcast import Forecaster, OVDConfig, Protocol, Stream, UserError, predict, score, site_memory
+from pedcast import (
+    Forecaster,
+    OVDConfig,
+    Protocol,
+    Stream,
+    UserError,
+    export_onnx,
+    plot,
+    predict,
+    score,
+    site_memory,
+    zone_counts,
+)
 from pedcast.models import MODELS
 from pedcast.scenes.gaps import fill_gaps
 from pedcast.scenes.windows import windows_of
 from pedcast.training.job import run_job
 
 SHORT, LONG = Protocol(observed=2, horizon=3, paths=1), Protocol(step=0.2, observed=20, horizon=25, paths=6)
+FINE = replace(LONG, observed=9)
 TRACKS = crowd(seconds=14, people=3, fps=5)
 
 
@@ -70,6 +84,47 @@ def test_the_pipeline_saves_logs_and_reports_its_protocol_and_the_champion_loads
     Path("params.yaml").write_text(yaml.safe_dump(params | {"protocol": {"observed": 9}}))
     code, _, error = cli("train", "ov-modes", "all")
     assert code == 1 and "the protocol has changed" in error
+
+
+def untrained_like_the_shipped_model(protocol):
+    shipped = Forecaster.load().saved
+    torch.manual_seed(0)
+    model = type(shipped.model)(shipped.model.network, shipped.model.vision, protocol).eval()
+    return Forecaster(replace(shipped, model=model, fingerprint=None))
+
+
+@pytest.mark.parametrize("protocol", [SHORT, FINE], ids=str)
+def test_cleaning_calibration_the_stream_scores_and_plots_follow_the_protocol(protocol, tmp_path):
+    forecaster, tracks = untrained_like_the_shipped_model(protocol), crowd(seconds=14, people=10, fps=5)
+    tracks.loc[tracks.index[len(tracks) // 2], "x"] += 30
+    from_file = predict(tracks, forecaster)
+    assert any("wild point" in note for note in from_file.notes) and from_file.forecast.log_scales.any()
+    assert from_file.forecast.paths.shape[1:] == (protocol.paths, protocol.horizon, 2)
+
+    stream = Stream(forecaster)
+    for time, frame in tracks.groupby("time"):
+        stream.add(time, frame["id"], frame[["x", "y"]])
+    live = stream.forecast()
+    assert live.forecast.best == pytest.approx(from_file.forecast.best, abs=1e-3)
+    assert live.forecast.region().area == pytest.approx(from_file.forecast.region().area, rel=0.02)
+
+    scores = score(tracks, forecaster, faults=True, by="age")["ov-modes"]
+    assert sum(name.startswith("error_step_") for name in scores) == protocol.horizon
+    assert f"{protocol.history_seconds:g} s or more" in scores["by"]["age"]
+    plot(tracks, tmp_path / "forecast.svg", forecaster)
+    assert f"the next {protocol.horizon * protocol.step:g} s" in (tmp_path / "forecast.svg").read_text()
+    counts = zone_counts(live, {"all": shapely.box(-99, -99, 99, 99)})
+    assert counts["time"].iloc[-1] - counts["at"].iloc[-1] == pytest.approx(protocol.horizon * protocol.step)
+
+
+def test_onnx_takes_and_gives_the_protocol_s_shapes(tmp_path):
+    runtime = pytest.importorskip("onnxruntime")
+    forecaster = untrained_like_the_shipped_model(FINE)
+    history = np.random.default_rng(0).normal(0.2, 0.05, (3, 9, 2)).cumsum(1) + np.arange(3)[:, None, None]
+    export_onnx(forecaster, tmp_path / "model.onnx")
+    paths, *_ = runtime.InferenceSession(tmp_path / "model.onnx").run(None, {"history": history})
+    assert paths.shape == (3, 6, 25, 2)
+    assert paths == pytest.approx(forecaster.predict(history).independent_paths, abs=1e-3)
 
 
 @pytest.mark.parametrize("wrong", [{"observed": 1}, {"paths": 2.5}, {"step": "0.4"}, {"step": float("nan")}])

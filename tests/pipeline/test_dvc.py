@@ -139,6 +139,15 @@ def test_an_experiment_in_a_temporary_folder_logs_to_the_project_s_store(clone):
     assert header.replace("|", " ").split()[:-1] == expected and "network.turn" in header and "35" in rows[-1]
 
 
+def test_an_experiment_can_change_the_protocol(clone):
+    settings = ("-S", "protocol.observed=2", "-S", "run.models=[ov-sktgcnn]")
+    run(clone, "dvc", "exp", "run", "--temp", "--name", "two-in", *settings)
+    commit = run(clone, "git", "for-each-ref", "--format=%(objectname)", "refs/exps/*/*/two-in").strip()
+    assert "2 observed" in run(clone, "git", "show", f"{commit}:data/reports/tiny/leaderboard.md")
+    logged = "SELECT name FROM params JOIN runs USING (run_uuid) WHERE key = 'protocol.observed' AND value = '2'"
+    assert sorted(query(clone, logged)) == [("ov-sktgcnn average",), ("ov-sktgcnn square",)]
+
+
 def test_push_and_pull_bring_the_models_to_a_clone_with_no_store(clone):
     remote, other = clone.with_name("remote"), clone.with_name("other")
     run(clone, "dvc", "remote", "add", "--default", "shelf", str(remote))

@@ -26,6 +26,7 @@ def source_files(*modules: str) -> dict[str, Path]:
 
 def _follow_imports(modules: tuple[str, ...]) -> dict[str, tuple[Path, str]]:
     """Each module's file and bare code. Nothing is run, and libraries are not followed."""
+    # An import graph such as grimp's covers only packages that are named in advance, and would miss a user's helper.py.
     packages = {"pedcast", *(name.partition(".")[0] for name in modules)}
     found: dict[str, tuple[Path, str]] = {}
     waiting, visited = list(modules), {"", *NAME_TABLES}
