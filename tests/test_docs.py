@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import pedcast
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/pedcast/shipped/*.md")])
 CODE_BLOCK = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
@@ -26,7 +28,11 @@ def test_links_lead_to_a_file_and_a_heading(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
-        if not target.exists() or (anchor and anchor not in anchors(target)):
+        if target.name == "api.md":  # it is generated, with a heading for each exported name
+            found = not anchor or anchor in map(str.lower, pedcast.__all__)
+        else:
+            found = target.exists() and (not anchor or anchor in anchors(target))
+        if not found:
             broken.append(link)
     assert not broken
 

@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from pedcast.data.cleaning.jumps import Motion, judge, median_velocity, placeholders
+from pedcast.data.cleaning.jumps import Motion, find_outliers, median_velocity, placeholders
 from pedcast.data.cleaning.noise import NOISE_WINDOW, cautious_noise, log_residuals, measured_noise
 from pedcast.data.cleaning.view_edge import EMPTY_OUTLINE, grow_outline, seconds_to_edge
 from pedcast.data.limits import LARGEST_MAX_GAP
@@ -85,7 +85,7 @@ class Cleaner:
         z = as_complex(table.xy)
         residuals = log_residuals(table.time, z, age)
         motion = _motion(table, z, age, residuals, np.flatnonzero(~settled | np.roll(~settled, -1)))
-        trusted, fresh = judge(motion, undecided, gap)
+        trusted, fresh = find_outliers(motion, undecided, gap)
         faulty, judged = (faulty & settled) | fresh | np.isinf(trusted), np.isfinite(trusted)
         stuck = placeholders(motion, faulty)
         trusted[stuck], faulty[stuck] = np.inf, True

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pedcast.data.cleaning.noise import DOUBT
+from pedcast.data.cleaning.noise import PRIOR_NOISE
 from pedcast.data.kinds import KINDS
 
 # By kind: the top speed (m/s), the hardest acceleration (m/s²), and the largest change of velocity in a moment (m/s).
@@ -25,14 +25,14 @@ CLOCK_SLACK = 0.2  # seconds that its time may be off, as when a camera drops fr
 MISSED = 2.5  # sampling intervals without a sample, which make an occlusion
 USUAL_SWERVE = 0.5  # m/s by which most people stray from their line while they are hidden
 NO_DATA = np.array([-999, -9999, -99999, 9999, 99999]) * (1 + 1j)  # on both axes, these are never a position
-MOVES = 5  # the latest moves, whose median is the velocity; two wild points among them leave it sound
+MOVES = 5  # the latest moves, whose median is the velocity; two wild points among them do not move it
 CONFIRM_SAMPLES, CONFIRM_SECONDS = 3, 0.35  # suspects in a plausible line that make a new track
-MOST_SUSPECTS = 64  # in a row, after which the old track is given up
+MAX_SUSPECTS = 64  # in a row, after which the old track is given up
 
 
 @dataclass(frozen=True)
 class Motion:
-    """What each sample leads one to expect of a later one. Positions and velocities are complex numbers."""
+    """Each sample's position, velocity and noise, to test later samples against. Vectors are complex numbers."""
 
     time: np.ndarray
     z: np.ndarray
@@ -59,7 +59,7 @@ class Motion:
         seconds, kind = self.time[later] - self.time[earlier], self.kind[earlier]
         move, before = self.z[later] - self.z[earlier], earlier - (self.age[earlier] > 0)
         velocity = (self.z[earlier] - self.z[before]) / np.maximum(self.time[earlier] - self.time[before], 1e-9)
-        slack = SLACK + 3 * np.minimum(self.noise[earlier], DOUBT)
+        slack = SLACK + 3 * np.minimum(self.noise[earlier], PRIOR_NOISE)
         steady = np.minimum(abs(move), abs(move - seconds * velocity)) <= slack + seconds * SWERVE[kind]
         return steady & (abs(move) <= slack + seconds * TOP_SPEED[kind])
 
@@ -85,7 +85,7 @@ def median_velocity(
     return velocity, np.where(count > 0, (time[rows] - time[rows - count]) / np.maximum(count, 1), 1)
 
 
-def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndarray, np.ndarray]:
+def find_outliers(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndarray, np.ndarray]:
     """For every sample: the time from which it is trusted, infinite if it is set aside; and whether it starts afresh.
 
     Only `rows` are in doubt. They must be the last rows of their ids, and `motion` must cover the row before each.
@@ -100,9 +100,9 @@ def judge(motion: Motion, rows: np.ndarray, longest_gap: float) -> tuple[np.ndar
     suspects = rows[doubted]
     if not len(suspects):
         return trusted, fresh
-    # Every suspect is followed up as if the row before it were sound. Those within an earlier one's episode are void.
+    # Each suspect is resolved as if the row before it were good, so skip those that an earlier one's result covers.
     done = -1
-    for first, kept, last, jumped in _episodes(motion, suspects, longest_gap).tolist():
+    for first, kept, last, jumped in _resolve_suspects(motion, suspects, longest_gap).tolist():
         if first > done:
             done = last
             trusted[first:kept], trusted[kept : last + 1] = np.inf, motion.time[last]
@@ -118,31 +118,31 @@ def placeholders(motion: Motion, faulty: np.ndarray) -> np.ndarray:
     return (repeats & faulty[np.maximum.accumulate(index * ~repeats)]) | np.isin(motion.z, NO_DATA)
 
 
-def _episodes(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.ndarray:
-    """For each suspect: its row, the next row that is kept, the row that settles the matter, and whether the id jumped.
+def _resolve_suspects(motion: Motion, suspects: np.ndarray, longest_gap: float) -> np.ndarray:
+    """For each suspect: its row, the next row that is kept, the row that decides it, and whether the id jumped.
 
-    Where the id's samples end before the matter is settled, the next row that is kept lies past the last.
+    Where the id's samples end before it is decided, the next row that is kept lies past the last.
     """
     episodes = np.column_stack([suspects, suspects + 1, suspects, 0 * suspects])
     goes_on = np.append(motion.age[1:] > 0, False)
-    open_, sound, line, row = np.arange(len(suspects)), suspects - 1, suspects, suspects
+    open_, last_good, line, row = np.arange(len(suspects)), suspects - 1, suspects, suspects
     while (more := goes_on[row]).any():
-        open_, sound, line, row = open_[more], sound[more], line[more], row[more] + 1
-        (in_line, line_miss), (on_track, track_miss) = motion.follows(row - 1, row), motion.follows(sound, row)
+        open_, last_good, line, row = open_[more], last_good[more], line[more], row[more] + 1
+        (in_line, line_miss), (on_track, track_miss) = motion.follows(row - 1, row), motion.follows(last_good, row)
         in_line |= motion.could_follow(row - 1, row)
-        expired = (motion.time[row] - motion.time[sound] > longest_gap) | (row - sound > MOST_SUSPECTS)
-        # The longer the wait, the more the old track allows. So of two explanations, the closer is believed.
+        expired = (motion.time[row] - motion.time[last_good] > longest_gap) | (row - last_good > MAX_SUSPECTS)
+        # The old track's tolerance grows with time, so where a sample fits both tracks, the closer one wins.
         returns = on_track & ~expired & (~in_line | (track_miss <= line_miss))
         # A first suspect is borne out by a next sample that goes on from it.
-        borne_out = (~expired & motion.on_one_line(sound, line, row)) | motion.follows(sound, line)[0]
-        borne_out &= (row == sound + 2) & in_line
+        borne_out = (~expired & motion.on_one_line(last_good, line, row)) | motion.follows(last_good, line)[0]
+        borne_out &= (row == last_good + 2) & in_line
         stuck = expired & (motion.z[row] == motion.z[row - 1])  # which `placeholders` goes on to set aside
         line = np.where(borne_out | (in_line & ~returns & ~stuck), line, row)
         returns |= borne_out
         confirmed = (row - line >= CONFIRM_SAMPLES - 1) & (motion.time[row] - motion.time[line] >= CONFIRM_SECONDS)
         # Two samples outvote a lone first one. A position that never changes is a placeholder, such as -9999.
-        confirmed = (confirmed | ((row > line) & (motion.age[sound] == 0))) & (motion.z[row] != motion.z[line])
+        confirmed = (confirmed | ((row > line) & (motion.age[last_good] == 0))) & (motion.z[row] != motion.z[line])
         settled = returns | confirmed | expired
         episodes[open_, 1:] = np.column_stack([np.where(settled, line, row + 1), row, settled & ~returns])
-        open_, sound, line, row = open_[~settled], sound[~settled], line[~settled], row[~settled]
+        open_, last_good, line, row = open_[~settled], last_good[~settled], line[~settled], row[~settled]
     return episodes

@@ -9,7 +9,7 @@ NOISE_WINDOW = 24  # the latest residuals, which make one estimate
 MIN_NOISE, MAX_NOISE = 0.001, 1.0  # metres; these bound what an exact or a wild sample does to the estimate
 RAYLEIGH = 1.0597  # the geometric mean length of a standard normal vector in the plane
 # Until a track shows otherwise it may be noisy: the cautious estimate counts this as two more residuals.
-DOUBT, DOUBT_WEIGHT = 0.15, 2
+PRIOR_NOISE, PRIOR_WEIGHT = 0.15, 2
 FEW = 8  # with fewer residuals than this, large ones are more likely a wild point's than noise
 
 
@@ -29,8 +29,8 @@ def log_residuals(time: np.ndarray, z: np.ndarray, age: np.ndarray) -> np.ndarra
 def cautious_noise(logs: np.ndarray, age: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The metres of noise to allow for at some rows, before it is known which samples are wild."""
     count = (age[rows] - 1).clip(0, NOISE_WINDOW)
-    noise = np.exp((_latest_sum(logs, age, rows) + DOUBT_WEIGHT * np.log(DOUBT)) / (count + DOUBT_WEIGHT))
-    return np.where(count < FEW, np.minimum(noise, DOUBT), noise)
+    noise = np.exp((_latest_sum(logs, age, rows) + PRIOR_WEIGHT * np.log(PRIOR_NOISE)) / (count + PRIOR_WEIGHT))
+    return np.where(count < FEW, np.minimum(noise, PRIOR_NOISE), noise)
 
 
 def measured_noise(logs: np.ndarray, age: np.ndarray, rows: np.ndarray, faulty: np.ndarray) -> np.ndarray:
