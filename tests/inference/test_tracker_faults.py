@@ -134,6 +134,10 @@ def test_a_stream_asks_about_class_numbers_and_takes_boxes_at_their_feet(street)
     pixels = ground_transform(None, 0.02, None)
     (got,) = answers(boxes, Stream(transform=pixels, kinds="0=pedestrian,2=vehicle"))[-1]
     assert {got["id"]: [value / 50 for value in got["best"][-1]]} == expected
+    nested = [
+        {"box": {key: row.pop(key) for key in ("x1", "y1", "x2", "y2")}} | row for row in boxes.to_dict("records")
+    ]
+    assert answers(nested, Stream(transform=pixels, kinds="0=pedestrian,2=vehicle"))[-1] == [got]
     with pytest.raises(UserError, match=r"classes that nothing explains \(0, 2\)"):
         answers(boxes, Stream(transform=pixels))
     with pytest.raises(UserError, match="is a box's, in pixels"):

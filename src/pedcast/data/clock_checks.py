@@ -50,10 +50,7 @@ def _steps_back(tracks: Tracks, lines: np.ndarray) -> np.ndarray:
 
 def _restarts(tracks: Tracks, lines: np.ndarray) -> np.ndarray:
     """The rows at which a file that goes frame by frame through a crowd returns to times already past."""
-    # Lines are small whole numbers, so placing each row at its line is a quick way to sort them.
-    order = np.full(lines.max() + 1, -1, np.int32)
-    order[lines] = np.arange(len(lines), dtype=np.int32)
-    order = order[order >= 0]
+    order = lines.argsort(kind="stable")
     time = tracks.table["time"].to_numpy()[order]
     step = np.diff(time)
     bounds = np.concatenate([[0], np.flatnonzero(step < 0) + 1, [len(time)]])

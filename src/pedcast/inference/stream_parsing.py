@@ -12,6 +12,7 @@ from pedcast.data.io.clock_wrap import unwrap
 from pedcast.data.io.column_checks import check_one_recording, check_y_is_not_height
 from pedcast.data.io.column_names import meaning
 from pedcast.data.io.column_roles import TIMES, Columns, find_columns
+from pedcast.data.io.formats.jsonl import flatten
 from pedcast.data.io.formats.table import find_classes
 from pedcast.data.io.raw_table import RawTable, from_frame
 from pedcast.data.io.raw_tracks import ReadOptions
@@ -92,6 +93,8 @@ class RecordParser:
         found, faults = [], []
         if len(self._layouts) > MAX_LAYOUTS:
             self._layouts.clear()
+        if items and isinstance(items[0], dict) and dict in map(type, items[0].values()):
+            items = [flatten(item) if isinstance(item, dict) else item for item in items]
         for item in items:
             try:
                 found.append(self._detection(shared | item if shared and isinstance(item, dict) else item, time))

@@ -55,9 +55,9 @@ DEFAULTS: dict[str, Any] = {
 }
 ROUTINE_NOTES = 3  # every table's notes start with its columns, its clock and its unit
 # MLflow drops the columns that a signature does not name. These say what a row is, or show that it is misread.
-_RECORDINGS = "camera cam scene recording video clip sequence session site sensor source"
+_RECORDINGS = "camera cam scene recording video clip sequence session site sensor source channel view"
 OTHER_COLUMNS = (
-    *("kind", "class", "class_id", "class_name", "cls", "label", "type", "category", "z", "file", "filename"),
+    *("kind", "class", "class_id", "class_name", "cls", "label", "type", "category", "name", "z", "file", "filename"),
     *(name + suffix for name in _RECORDINGS.split() for suffix in ("", "_id")),
 )
 

@@ -31,6 +31,8 @@ def text(layout, header=None):
         ("fiLTWH", "frame,id,x,y,w,h", None),
         ("ifLTWH", "id,frame,bbox_x,bbox_y,bbox_width,bbox_height", None),
         ("fiXYWH", "frame,id,cx,cy,w,h", None),
+        ("fiXYWH", "frame,id,x_mid,y_mid,bw,bh", None),
+        ("fiLTRB", "frame,id,x,y,x2,y2", None),
         ("fiXYWH", "Frame,Track ID,X Center,Y Center,Width,Height", None),
         ("fiXYLTRB", "frame,id,x,y,left,top,right,bottom", None),
         ("ifLTWH--", "id,frame,left,top,width,height,x,y", None),
@@ -81,3 +83,8 @@ def test_boxes_are_read_before_any_scale_is_known(tmp_path):
     assert read_boxes(tmp_path / "a.txt", fps=10).iloc[1].tolist() == ["0", 0.1, 291.5, 320, 321.5, 400, "pedestrian"]
     with pytest.raises(UserError, match="no boxes"):
         read_boxes(pd.DataFrame({"id": [1], "time": 0, "x": 0, "y": 0}))
+
+
+def test_the_image_s_size_beside_a_position_is_no_box(read):
+    rows = pd.DataFrame({"frame": FRAME, "id": ID, "x": FEET[:, 0], "y": FEET[:, 1], "width": 1920, "height": 1080})
+    np.testing.assert_allclose(read(rows.to_csv(index=False), **PIXELS).table[["x", "y"]], 0.02 * FEET[ORDER])

@@ -108,3 +108,9 @@ def test_a_fifth_column_of_classes_is_not_taken_for_a_height(read):
     rows = table(label=[1, 2, 3]).assign(time=lambda rows: (10 * rows["time"]).round())
     with pytest.raises(UserError, match=r"column 5 holds classes"):
         read(rows.to_csv(index=False, header=False), fps=10)
+
+
+def test_a_column_of_plain_class_names_counts_whatever_it_is_called():
+    assert kinds(read_tracks(table(name=["person", "bicycle", "car"], **{"class": [0, 1, 2]}))) == MIXED
+    assert kinds(read_tracks(table((1, 1), zone=["bus stop", "car park"]))) == ["pedestrian"] * 2
+    assert kinds(read_tracks(table((1, 9), agent_type=["pedestrian/bicycle", "car"]))) == ["pedestrian", "vehicle"]

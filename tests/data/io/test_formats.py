@@ -205,12 +205,13 @@ def test_a_real_site_gives_its_kinds_and_no_warning(mirror, name):
 def test_spline_pixels_count_from_the_pictures_centre_with_y_up(tmp_path):
     from PIL import Image
 
+    from pedcast.viz.images import read_image
     from pedcast.viz.plot import _canvas
 
     Image.new("RGB", (720, 576)).save(tmp_path / "scene.png")
     path = write(tmp_path / "a.vsp", SPLINE)
     for options in ({"scale": 0.02}, {"homography": [[0.02, 0, 7], [0, 0.03, 6], [0, 0, 1]]}):
         tracks = read_tracks(path, **options)
-        canvas = _canvas(tracks, tmp_path / "scene.png", None, None)
+        canvas = _canvas(tracks, read_image(tmp_path / "scene.png"), None, None)
         np.testing.assert_allclose(canvas(tracks.samples().xy[0]), [360 - 10, 288 - 4])
         np.testing.assert_allclose(tracks.transform.from_metres(tracks.samples().xy[0]), [-10, 4])

@@ -234,3 +234,8 @@ def test_an_argument_of_the_wrong_type_is_a_user_error_in_pythons_terms(options)
 def test_inspect_takes_a_file_or_a_dataframe(tmp_path):
     (tmp_path / "t.csv").write_text(CSV)
     assert inspect(str(tmp_path / "t.csv"))["median_speed"] == inspect(WALK)["median_speed"] == 1.3
+
+
+def test_seconds_and_nanoseconds_in_two_columns_make_one_time(read):
+    tracks = read("secs,nsecs,id,x,y\n7,500000000,1,0,0\n7,750000000,1,0.3,0\n8,0,1,0.6,0\n")
+    assert tracks.table["time"].tolist() == [7.5, 7.75, 8]

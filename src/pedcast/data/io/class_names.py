@@ -25,6 +25,7 @@ NAMES = spellings(
     pedestrian="pedestrian ped person people human walker adult child man woman worker head runner jogger wheelchair",
     other="other misc skater skateboard scooter stroller animal dog cat horse bird",
 )
+PLAIN_NAMES = {"person", "pedestrian", "people", "human", "cyclist", "bicycle", "motorcycle", "car", "bus", "truck"}
 # A file whose only class has one of these numbers holds people: COCO's number for them, MOT's, and "no class".
 PERSON_NUMBERS = ({"0"}, {"1"}, set[str]())
 
@@ -63,6 +64,8 @@ def parse_kinds(given: str | Mapping[object, str] | None) -> dict[str, str]:
 
 def kind_of_name(name: str) -> str | None:
     """The kind that a class name such as "Biker" or "human.pedestrian.adult" stands for; None if it is not known."""
+    if "pedestrian" in name.lower().split("/"):  # "pedestrian/bicycle" is one class for both
+        return "pedestrian"
     found = {form for word in words(name) for form in (word, word.removesuffix("s"))}
     return next((kind for word, kind in NAMES.items() if word in found), None) if found & NAMES.keys() else None
 

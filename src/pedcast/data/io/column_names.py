@@ -23,7 +23,9 @@ UNIT_WORDS = spellings(
     frame="frame frames",
 )
 _PERSON = "(track|tracker|tracking|tracklet|traj|trajectory|ped|pedestrian|pers|person|agent|obj|object|target|subject)"
-_PLACE = "(pos|position|loc|location|coord|coordinate|world|ground|center|centre|centroid|foot|feet|est|pixel|utm|c|p)"
+_PLACE = (
+    "(pos|position|loc|location|coord|coordinate|world|ground|center|centre|centroid|mid|foot|feet|est|pixel|utm|c|p)"
+)
 _NUMBER = "(id|no|nr|num|number|idx|index)"
 _BOX = "(bb|bbox|box|boundingbox|rect|det|detection|roi)"
 _CENTRE = "(c|center|centre|centroid|mid)"
@@ -43,14 +45,15 @@ ROLES = {
     "y0": f"{_BOX}?y0",
     "center_x": f"{_BOX}({_CENTRE}x|x{_CENTRE})",
     "center_y": f"{_BOX}({_CENTRE}y|y{_CENTRE})",
-    "width": f"{_BOX}?(w|width)",
-    "height": f"{_BOX}?(h|height)",
+    "width": f"{_BOX}?(w|width)|bw",
+    "height": f"{_BOX}?(h|height)|bh",
     "length": "l|length|depth",
     "date": "date",
+    "nanoseconds": "nsecs|nanosec",  # within the second, as ROS writes a stamp
     "degrees": "lat|latitude|lon|lng|long|longitude",
     "recording": f"(scene|recording|video|clip|sequence|session|dataset|run|trial|experiment|episode|camera|cam|site)"
     f"({_NUMBER}|name|file)?|seq(name)?id|seqname",
-    "file": f"(file|source|src|input|stream|sensor|device)({_NUMBER}|name|file|path)?|(video)?path",
+    "file": f"(file|source|src|input|stream|sensor|device|channel|view|take)({_NUMBER}|name|file|path)?|(video)?path",
     "kind": "(agent|obj|object|track|user)?(kind|label|class|cls|type|category)(id|name|idx|index|label)?",
 }
 CENTRE = re.compile(f"{_CENTRE}[xy]|[xy]{_CENTRE}")

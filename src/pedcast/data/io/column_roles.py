@@ -16,6 +16,7 @@ TIMES = ("frame", *TICKS)
 BOX_ROLES = tuple(dict.fromkeys(role for layout in LAYOUTS for role in layout))
 ROLES = ("id", *TIMES, "x", "y", "kind", *BOX_ROLES)
 SYNONYMS = {"class": "kind", "w": "width", "h": "height", "cx": "center_x", "cy": "center_y"}
+SMALLEST_IMAGE = 240  # pixels high
 Candidates = dict[str | None, list[int]]  # columns by the role that their name suggests
 
 
@@ -72,6 +73,8 @@ def _box_columns(raw: RawTable, given: dict[str, int], found: Candidates) -> dic
         named |= {"right": named["left"], "bottom": named["top"]}
     if {"x0", "y0"} <= named.keys():
         named |= {"left": named["x0"], "top": named["y0"]}
+    if {"x", "y", "right", "bottom"} <= named.keys() and "left" not in named and "x" not in given:
+        named |= {"left": named["x"], "top": named["y"]}
     wanted = given.keys() & set(BOX_ROLES)
     if not {"left", "center_x"} & (named.keys() | wanted) and _is_box_point(raw, named | given, bool(wanted)):
         x, y = (named | given)["x"], (named | given)["y"]
@@ -86,13 +89,16 @@ def _box_columns(raw: RawTable, given: dict[str, int], found: Candidates) -> dic
 
 
 def _is_box_point(raw: RawTable, named: dict[str, int], wanted: bool) -> bool:
-    """True if x and y beside a width and height are a box's corner or centre, and not a place with a body's size."""
+    """True if x and y are a box's corner or centre, and not a place with a body's or the image's size."""
     if not raw.names or not {"x", "y", "width", "height"} <= named.keys():
         return False
     names = [raw.names[named[role]] for role in ("x", "width", "height")]
     if wanted or ON_GROUND.search(names[0].lower()) or any(meaning(name)[1] in UNITS for name in names):
         return wanted
     values = first_numbers(raw, [named[role] for role in ("x", "y", "width", "height")])
+    size = values[2:, :1]
+    if (values[2:] == size).all() and (values[:2] <= size).all() and size[0, 0] > size[1, 0] >= SMALLEST_IMAGE:
+        return False
     return not {"z", "length"} & named.keys() and (mostly(values[2:].min(0) >= 3) or mostly(abs(values).max(0) <= 1))
 
 

@@ -42,6 +42,7 @@ FORMATS = {
     "xlsx": Format(),
     "parquet": Format(load=parquet.load, container="parquet"),
     "jsonl": Format(load=jsonl.load),
+    "json": Format(load=jsonl.load_array, container="json"),
     "obsmat": Format(obsmat.read, fits=obsmat.fits, width=5),
     "sdd": Format(sdd.read, fits=sdd.fits, width=10),
     "trajnet": Format(trajnet.read, fits=trajnet.fits, width=4),

@@ -28,6 +28,7 @@ BLANK = ',;|"\x1a' + "".join(filter(str.isspace, map(chr, range(0x3001))))
 # By the bytes that a file starts with.
 COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 CONTAINERS = {b"PAR1": "parquet", b"SQLite format 3\0": "sqlite", b"PK\3\4": "xlsx"}
+JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
 UNPACK_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 ONE_PER_LINE = "Write one position on each line; if the table is transposed, with a column for each, turn it back."
 
@@ -36,7 +37,7 @@ ONE_PER_LINE = "Write one position on each line; if the table is transposed, wit
 class Source:
     name: str
     path: Path | None = None  # None for a DataFrame
-    container: str = "dataframe"  # "text", or a value of CONTAINERS
+    container: str = "dataframe"  # "text", "json" for an array, or a value of CONTAINERS
     text: str = field(default="", repr=False)  # the whole of a text file, with "\n" for every line end
 
     @property
@@ -140,7 +141,9 @@ def open_source(name: str | Path) -> Source:
             for magic, container in CONTAINERS.items():
                 if start.startswith(magic):
                     return replace(source, container=container)
-            if len(start) > 4 * MAX_LINE and b"\n" not in start and b"\r" not in start:
+            if JSON_ARRAY.match(start):
+                source = replace(source, container="json")
+            elif len(start) > 4 * MAX_LINE and b"\n" not in start and b"\r" not in start:
                 raise source._too_long(1)
             file.seek(0)
             text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -2,17 +2,19 @@
 
 import re
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from pedcast.data.clock import is_rate
 from pedcast.data.ground_transform import DEGREES, UNITS
 from pedcast.data.ids import id_label
 from pedcast.data.io.boxes import FEET, corners, feet, sizes_are_corners
-from pedcast.data.io.class_names import Classes, kind_of_name
+from pedcast.data.io.class_names import PLAIN_NAMES, Classes, kind_of_name
 from pedcast.data.io.column_checks import check_one_recording, check_y_is_not_height
 from pedcast.data.io.column_names import meaning
 from pedcast.data.io.column_roles import Columns, find_columns
-from pedcast.data.io.raw_table import RawTable
+from pedcast.data.io.raw_table import RawTable, numeric
 from pedcast.data.io.raw_tracks import RawTracks, ReadOptions
 from pedcast.data.timestamps import TIME_OF_DAY
 from pedcast.errors import option
@@ -59,25 +61,34 @@ def _stated_unit(raw: RawTable, chosen: dict[str, int]) -> tuple[str, str] | Non
 
 
 def _time(raw: RawTable, columns: Columns) -> pd.Series:
-    """The time column, with the date in front of it where a time of day has a column of dates beside it."""
+    """The time column, with the date of a time of day, or the nanoseconds of whole seconds, from a column beside it."""
     time, dates = raw.cells[columns.chosen[columns.clock]], columns.others.get("date")
     if dates and re.match(TIME_OF_DAY, str(time.iloc[0]).strip()):
         date = raw.cells[dates[0]].astype("string").str.strip().str.removesuffix(" 00:00:00")
         return (date + " " + time.astype("string").str.strip()).mask(time.astype("string") == "")
+    if columns.clock == "time" and (fraction := columns.others.get("nanoseconds")):
+        seconds, nanoseconds = numeric(raw, columns.chosen[columns.clock], fraction[0])
+        return seconds + nanoseconds / 1e9 if (nanoseconds < 1e9).all() and not (seconds % 1).any() else time
     return time
 
 
 def find_classes(raw: RawTable, columns: Columns, kinds: dict[str, str]) -> Classes | None:
     """Among several class columns, the one whose values the `kinds` option names, or else the one with known names."""
 
+    def sample(index: int) -> list[str]:
+        return [id_label(value).lower() for value in raw.cells[index].iloc[:: len(raw.cells) // 200 + 1]]
+
     def preference(index: int) -> tuple[bool, bool, bool]:
-        values = [id_label(value).lower() for value in raw.cells[index].iloc[:: len(raw.cells) // 200 + 1]]
+        values = sample(index)
         return any(value in kinds for value in values), any(map(kind_of_name, values)), is_class(index)
 
     def is_class(index: int) -> bool:
-        return "kind" in columns.chosen or bool(re.search("cla?s|kind", raw.names[index], re.IGNORECASE))
+        return "kind" in columns.chosen or index in by_content or bool(re.search("(?i)cla?s|kind", raw.names[index]))
 
-    candidates = [columns.chosen["kind"]] if "kind" in columns.chosen else columns.others.get("kind")
+    # Whatever it is called, a column that mostly says "person" or "car" holds classes.
+    unnamed = [index for index in columns.others.get(None, [])[:50] if not is_numeric_dtype(raw.cells[index])]
+    by_content = [index for index in unnamed if np.mean([value in PLAIN_NAMES for value in sample(index)]) > 0.5]
+    candidates = [columns.chosen["kind"]] if "kind" in columns.chosen else columns.others.get("kind", []) + by_content
     if not candidates:
         return None
     index = max(candidates, key=preference)
