@@ -28,7 +28,7 @@ from pedcast.inference.track_forecasts import DECIMALS, TrackForecasts, check_fo
 from pedcast.scenes.close_passes import bounding_boxes, overlapping
 
 DISTANCE = 0.5  # metres between two pedestrians' centres
-MIN_PROBABILITY = 0.25
+MIN_PROBABILITY = 0.3
 RELATIVE_SPEED = 1.0  # m/s; those who pass more slowly are walking together, or queueing
 MOVING = 0.5  # m/s; a slower cyclist or vehicle is no danger to someone who walks past it
 SAMPLES, PARTNERS = 32, 4  # futures of each person, and how many of the other's each is tried against

@@ -17,7 +17,7 @@ from pedcast.data.table import Tracks
 from pedcast.data.walls_reader import WallsLike, attach_walls
 from pedcast.data.zones_reader import Zones, ZonesLike, read_zones
 from pedcast.errors import UserError, option
-from pedcast.inference.arrivals import MOST_ARRIVALS, ArrivalLog
+from pedcast.inference.arrivals import BURST, ArrivalLog
 from pedcast.inference.forecaster import ModelRef
 from pedcast.inference.predict import forecast_parts
 from pedcast.inference.site_state import SiteOption
@@ -26,7 +26,8 @@ from pedcast.inference.track_forecasts import TrackForecasts, check_forecasts
 
 ZONE_SAMPLES = 50  # futures of each person
 TESTS_AT_ONCE = 2**16  # of whether one person's step is in one zone, at each of the samples
-RATE_WINDOWS = {60.0: 0.3, 900.0: 0.7}  # the seconds over which arrivals are counted, and each one's weight
+# The seconds over which arrivals are counted, and each one's weight. People come in bursts, as from a train or a lift.
+RATE_WINDOWS = {BURST: 0.5, 900.0: 0.5}
 GROUP_SIZE = 1.5  # people who walk together err together, which multiplies a count's variance by about this
 QUIET = 60.0  # seconds with nobody in view, after which `every_step` gives no more rows until someone is
 log = logging.getLogger(__name__)
@@ -124,20 +125,20 @@ def check_zones_fit(zones: Zones, tracks: Tracks) -> None:
 
 def expected_arrivals(arrivals: ArrivalLog, zones: Zones, kinds: tuple[int, ...], seconds: np.ndarray) -> np.ndarray:
     """How many (times, horizon, zones) will be in each zone who are not in view yet at each of the times."""
-    known, watched = arrivals.known, arrivals.watched_at(seconds)
-    # Arrivals at a steady rate put that rate times the seconds which each spends there into a zone.
-    inside = zones.contains(known.paths) & np.isin(known.kind, kinds)[:, None, None]
-    steps_inside = np.zeros((len(inside) + 1, *inside.shape[1:]), np.int32)
-    steps_inside[1:] = inside.cumsum(1, dtype=np.int32).cumsum(0, dtype=np.int32)
-    end = known.time.searchsorted(watched, side="right")
-    earliest = np.append(0, known.time)[np.maximum(end - MOST_ARRIVALS, 0)]
-    expected = np.zeros((len(seconds), *inside.shape[1:]))
-    for window, weight in RATE_WINDOWS.items():
-        start = np.maximum(watched - window, earliest)
-        counted = steps_inside[end] - steps_inside[known.time.searchsorted(start, side="right")]
-        span = np.maximum(watched - start, arrivals.protocol.horizon_seconds)
-        expected += counted * (weight * arrivals.protocol.step / span)[:, None, None]
-    return expected
+    known, watched, step = arrivals.known, arrivals.watched_at(seconds), arrivals.protocol.step
+    starts = np.maximum(watched - np.array(list(RATE_WINDOWS))[:, None], known.counts_from(watched))
+    bounds = known.time.searchsorted(np.vstack([starts, watched]), side="right")
+    edges, first = np.unique(bounds), bounds.min(initial=len(known.time))
+    row, zone = (zones.contains(known.xy[first:]) & np.isin(known.kind[first:], kinds)[:, None]).nonzero()
+    counts = np.zeros((len(edges) + 1, arrivals.protocol.horizon, len(zones)))
+    np.add.at(counts, (edges.searchsorted(first + row, side="right"), known.age[first + row], zone), 1)
+    *earlier, by_now = counts.cumsum(0)[edges.searchsorted(bounds)]
+    # Those in a zone k steps from now who are new by then are as many as are usually in it during their first k steps.
+    each_step = np.zeros(by_now.shape)
+    for weight, start, by_start in zip(RATE_WINDOWS.values(), starts, earlier, strict=True):
+        span = watched[:, None] - np.maximum(start[:, None], step * np.arange(arrivals.protocol.horizon))
+        each_step += (by_now - by_start) * (weight * step / np.maximum(span, BURST / 2))[..., None]
+    return each_step.cumsum(1)
 
 
 def _counts(parts: Iterable[TrackForecasts], zones: Zones, level: float) -> pd.DataFrame:

@@ -1,45 +1,53 @@
-"""Who has come into view lately, and where they went. No forecast of those in view can tell of the next ones.
+"""Where those who came into view lately were in their first steps. No forecast of those in view tells of the next ones.
 
-An arrival counts once its first horizon has passed, at times that are fixed from the first sample, so a file and a
-stream learn the same. Its time is the number of seconds for which the site had been watched, so it outlasts a restart.
+The log is brought up to times that are fixed from the first sample, so a file and a stream learn the same. It counts
+time as the seconds for which the site has been watched, so it outlasts a restart.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pedcast.data.points import as_complex
-from pedcast.data.resample import LATE, TOLERANCE, CleanSamples, longest_gap
+from pedcast.data.resample import LATE, TOLERANCE, CleanSamples, longest_gap, resample
 from pedcast.protocol import Protocol
 
-MOST_ARRIVALS = 1000  # that count at any time
+MOST_POSITIONS = 8000  # that count at any time, unless the last BURST seconds hold more
+BURST = 8.0  # seconds
 LEARN_EVERY = 0.8  # seconds; under the time between two of calibration's trials, for which a stream keeps its samples
 
 
 @dataclass(frozen=True)
 class Arrivals:
-    """The latest tracks to begin at a site, oldest first. They tell how many more will come into a zone.
+    """The first positions of the latest tracks to begin at a site. They tell how many more will come into a zone.
 
     Args:
-        time: (arrivals,) for how many seconds the site had been watched when each came.
-        kind: (arrivals,) each one's kind, as an index.
-        paths: (arrivals, horizon, 2) metres: where each was in the middle of their first steps; NaN once they had left.
+        time: (rows,) for how many seconds the site had been watched when each became known, in rising order.
+        age: (rows,) how many steps their track had before them, which is less than the horizon.
+        kind: (rows,) their track's kind, as an index.
+        xy: (rows, 2) in metres.
         watched: Seconds for which the site has been watched.
 
     Example:
-        >>> from pedcast import predict
-        >>> predict("walk.csv").arrivals.known.paths.shape[1:]
-        (12, 2)
+        >>> from pedcast import learn_site
+        >>> int(learn_site("walk.csv").arrivals.age.max())
+        11
     """
 
     time: np.ndarray
+    age: np.ndarray
     kind: np.ndarray
-    paths: np.ndarray
+    xy: np.ndarray
     watched: float
 
+    def counts_from(self, watched: np.ndarray) -> np.ndarray:
+        # The time after which the rows count, at each of the times `watched`.
+        before = self.time.searchsorted(watched, side="right") - MOST_POSITIONS
+        return np.minimum(np.append(0, self.time)[np.maximum(before, 0)], np.maximum(watched - BURST, 0))
+
     def latest(self) -> "Arrivals":
-        rows = slice(-MOST_ARRIVALS - 1, None)  # the one before those that count tells when they began
-        return Arrivals(self.time[rows], self.kind[rows], self.paths[rows], self.watched)
+        # The row before those that count is kept, since it tells when they began.
+        rows = slice(max(self.time.searchsorted(self.counts_from(np.array(self.watched)), side="right") - 1, 0), None)
+        return Arrivals(self.time[rows], self.age[rows], self.kind[rows], self.xy[rows], self.watched)
 
 
 @dataclass(frozen=True)
@@ -55,13 +63,13 @@ class ArrivalLog:
     @staticmethod
     def start(protocol: Protocol, max_gap: float, earlier: Arrivals | None = None) -> "ArrivalLog":
         """A log for a new clock, which goes on from `earlier` arrivals."""
-        known = earlier or Arrivals(np.empty(0), np.empty(0, np.int8), np.empty((0, protocol.horizon, 2)), 0.0)
+        known = earlier or Arrivals(np.empty(0), np.empty(0, np.int8), np.empty(0, np.int8), np.empty((0, 2)), 0.0)
         return ArrivalLog(protocol, longest_gap(max_gap), known, known.watched)
 
     def watched_at(self, seconds: np.ndarray) -> np.ndarray:
-        """For how many seconds of watching the arrivals are known, at each of this clock's times."""
-        ripe = seconds - self.protocol.horizon_seconds - self.gap - LATE - 2 * TOLERANCE
-        return self.before + LEARN_EVERY * np.maximum(np.floor((ripe - self.since) / LEARN_EVERY), 0)
+        """The seconds of watching that no late frame can change, at each of this clock's times."""
+        periods = np.floor((seconds - LATE - 3 * TOLERANCE - self.since) / LEARN_EVERY)
+        return self.before + LEARN_EVERY * np.maximum(periods, 0)
 
     def is_due(self, until: float) -> bool:
         """True if there may be more to learn by the time `until`."""
@@ -72,26 +80,19 @@ class ArrivalLog:
         log = self if self.since < np.inf else replace(self, since=samples.time.min(initial=np.inf) + self.gap)
         if (watched := float(log.watched_at(np.array(until)))) <= log.known.watched:
             return log
-        old, new = log.known.latest(), log._arrivals(samples, watched)
-        columns = (np.concatenate([vars(old)[name], vars(new)[name]]) for name in ("time", "kind", "paths"))
-        return replace(log, known=Arrivals(next(columns), next(columns), next(columns), watched))
+        grid = resample(log._young(samples), log.since, log.protocol.step)
+        age = np.arange(len(grid.step)) - grid.track.searchsorted(grid.track)
+        time = log.before + grid.ready - log.since - TOLERANCE
+        new = np.flatnonzero((age < log.protocol.horizon) & (time > log.known.watched) & (time <= watched))
+        new, old = new[time[new].argsort(kind="stable")], log.known.latest()
+        pairs = (old.time, time), (old.age, age.astype(np.int8)), (old.kind, grid.kind), (old.xy, grid.xy)
+        time, age, kind, xy = (np.concatenate([kept, column[new]]) for kept, column in pairs)
+        return replace(log, known=Arrivals(time, age, kind, xy, watched))
 
-    def _arrivals(self, samples: CleanSamples, watched: float) -> Arrivals:
-        """The tracks that began after what is known, and up to `watched` seconds."""
+    def _young(self, samples: CleanSamples) -> CleanSamples:
+        """The samples that the first steps of the arrivals' tracks rest on."""
         begins = samples.fresh | (np.diff(samples.person, prepend=-1) != 0)
         begins |= np.diff(samples.time, prepend=-np.inf) > self.gap + TOLERANCE
-        first, track = np.flatnonzero(begins), begins.cumsum() - 1
-        time = self.before + samples.time[first] - self.since - TOLERANCE
-        new = np.flatnonzero((time > self.known.watched) & (time <= watched))
-        new = new[time[new].argsort(kind="stable")]
-        if not len(new):
-            return Arrivals(time[new], samples.kind[new], self.known.paths[:0], watched)
-        # All tracks' first seconds are laid end to end on one axis, so that one interpolation serves them all.
-        start, span = samples.time[first][track], self.protocol.horizon_seconds + self.gap
-        rows = np.flatnonzero(samples.trusted <= start + span + TOLERANCE)
-        axis = track[rows] * (span + 1) + (samples.time - start)[rows]
-        wanted = (new * (span + 1))[:, None] + self.protocol.step * (np.arange(self.protocol.horizon) + 0.5)
-        points = np.interp(wanted, axis, as_complex(samples.xy[rows]))
-        stays = np.append(track[rows], -1)[axis.searchsorted(wanted - TOLERANCE)] == new[:, None]
-        paths = np.where(stays[..., None], np.stack([points.real, points.imag], axis=-1), np.nan)
-        return Arrivals(time[new], samples.kind[first[new]], paths, watched)
+        start, span = samples.time[begins][begins.cumsum() - 1], self.protocol.horizon_seconds + self.gap
+        earliest = self.since + max(self.known.watched - self.before - span, 0)
+        return samples.take((start > earliest + TOLERANCE) & (samples.time <= start + span + TOLERANCE))

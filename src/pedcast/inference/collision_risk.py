@@ -4,6 +4,7 @@ Plans and sampled futures move in straight lines between their points, and each 
 the plans are sorted into a grid at each step, so that a future is only compared with those near it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 
@@ -16,7 +17,7 @@ from pedcast.data.walls import expand
 from pedcast.errors import UserError, option
 from pedcast.inference.futures import Futures, at_times, checked_times
 
-RISK_SAMPLES = 32  # futures of each person
+RISK_SAMPLES = 32  # futures of each person: one for each bit of the word that tells which a plan has met
 MAX_RADIUS = 100.0  # metres
 MAX_RISK_CELLS = 500_000_000  # plans x people x times, which is 2 GB of answer
 COLUMNS, ROWS = 128, 32  # of the grid over the plans
@@ -60,28 +61,34 @@ class Risk:
         return _anyone(np.minimum(self.first_contact.cumsum(-1), 1), axis=-2)
 
 
-def collision_risk(futures: Futures, plan: ArrayLike, radius: np.ndarray, times: ArrayLike | None) -> Risk:
-    """The risk of one plan (T, 2) or many (M, T, 2), with a `radius` (N,) for each person."""
+def collision_risk(
+    futures: Futures, plan: ArrayLike, radius: np.ndarray, times: ArrayLike | None, by_time: bool
+) -> Risk:
+    """The risk of one plan (T, 2) or many (M, T, 2), with a `radius` (N,) for each person.
+
+    Not `by_time`, the whole plan counts as one stretch, which is quicker.
+    """
     steps = futures.step * np.arange(len(futures.offsets))
     plans, own_times, is_single = _checked_plans(plan, times, steps)
     moments = np.union1d(own_times.round(6), steps[(steps > own_times[0]) & (steps < own_times[-1])].round(6))
     moments = moments.repeat(2) if len(moments) == 1 else moments
     (_, people, samples), count = futures.offsets.shape, plans.shape[1]
-    if count * people * len(moments) > MAX_RISK_CELLS:
+    ends = moments[1:] if by_time else moments[-1:]
+    if count * people * len(ends) > MAX_RISK_CELLS:
         raise UserError(f"{count:,} plans among {people:,} people are too many for one call. Give fewer at a time.")
-    contact = np.zeros((len(moments) - 1, count, people), np.float32)
+    contact = np.zeros((len(ends), count, people), np.float32)
     if people and count:
         origin = plans[0, 0]  # near which single precision is enough
         plans = at_times((plans - origin).astype(np.complex64), own_times.round(6), moments)
         points = futures.offsets + (futures.position - origin).astype(np.complex64)[:, None]
         points, in_view = (at_times(values, steps.round(6), moments) for values in (points, futures.in_view))
-        at_once = max(PAIRS_AT_ONCE // (people * samples), 1)
+        weights, at_once = (in_view[1:] + in_view[:-1]) / (2 * samples), max(PAIRS_AT_ONCE // (people * samples), 1)
         for first in range(0, count, at_once):
-            some = slice(first, first + at_once)
-            _first_contacts(plans[:, some], points, radius.astype(np.float32), contact[:, some])
-        contact *= ((in_view[1:] + in_view[:-1]) / (2 * samples))[:, None]
+            found = _first_contacts(plans[:, first : first + at_once], points, radius.astype(np.float32))
+            for stretch, (cell, person) in enumerate(found):
+                np.add.at(contact[stretch * by_time, first:].reshape(-1), cell, weights[stretch].take(person))
     contact = contact.transpose(1, 2, 0)
-    return Risk(contact[0] if is_single else contact, moments[1:])
+    return Risk(contact[0] if is_single else contact, ends)
 
 
 def check_distance(name: str, value: object) -> None:
@@ -89,58 +96,62 @@ def check_distance(name: str, value: object) -> None:
         raise UserError(f"{option(name)} is metres, above 0 and up to {MAX_RADIUS:g}, not {value!r:.40}.")
 
 
-def _first_contacts(plans: np.ndarray, points: np.ndarray, radius: np.ndarray, out: np.ndarray) -> None:
-    """Count into `out` (T, M, N) the futures (T + 1, N, samples) that first meet each plan (T + 1, M) in a stretch."""
+def _first_contacts(
+    plans: np.ndarray, points: np.ndarray, radius: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each stretch, the futures (T + 1, N, samples) that first meet a plan (T + 1, M): plan * N + person, person."""
     (_, people, samples), count = points.shape, plans.shape[1]
     points, radius = points.reshape(len(points), -1), radius.repeat(samples)
-    met = np.zeros(count * people * samples, bool)
-    for stretch in range(len(out)):
-        ends = slice(stretch, stretch + 2)
-        plan, future = _meetings(plans[ends], points[ends], radius)
-        pair = plan * (people * samples) + future
-        pair = pair[~met[pair]]
-        met[pair] = True
-        out[stretch] = np.bincount(pair // samples, minlength=count * people).reshape(count, people)
+    met, limit = np.zeros(count * people, np.uint32), radius**2
+    bits = np.tile(np.uint32(1) << np.arange(samples, dtype=np.uint32), people)
+    # Both ends of a stretch lie together, as x0, y0, x1, y1, so that one look-up fetches them.
+    own, other = (np.stack([ends[:-1], ends[1:]], axis=-1).view(np.float32) for ends in (plans, points))
+    for stretch, (order, plan, future) in enumerate(_nearby(plans, points, radius)):
+        apart = own[stretch].take(order, 0).take(plan, 0)
+        apart -= other[stretch].take(future, 0)
+        meet = np.flatnonzero(_comes_within(apart, limit.take(future) if np.ptp(limit) else limit[0]))
+        future = future.take(meet)
+        person, bit = future // samples, bits.take(future)
+        cell = (order * people).take(plan.take(meet)) + person
+        new = np.flatnonzero(met.take(cell) & bit == 0)
+        np.add.at(met, cell := cell.take(new), bit.take(new))
+        yield cell, person.take(new)
 
 
-def _meetings(plans: np.ndarray, points: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of a plan's stretch (2, M) and a future's (2, F) that come within that future's radius (F,)."""
-    order, future, start, count = _nearby(plans, points, radius)
-    plan = np.arange(count.sum()) + (start + count - count.cumsum()).repeat(count)
-    plans, points = plans[:, order], points[:, future]
-    x0, y0, x1, y1 = (
-        part(plans[end]).take(plan) - part(points[end]).repeat(count) for end in (0, 1) for part in (np.real, np.imag)
-    )
-    # The squared distance less the squared radius is a quadratic in time, with these Bernstein coefficients.
-    limit = np.square(radius[future]).repeat(count)
+def _comes_within(apart: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    """Mask (P,) of the straight moves (P, 4) from x0, y0 to x1, y1 that come within a squared distance of zero."""
+    x0, y0, x1, y1 = apart.T.copy()
+    # The squared distance less the limit is a quadratic in time, with these Bernstein coefficients.
     first, middle, last = x0 * x0 + y0 * y0 - limit, x0 * x1 + y0 * y1 - limit, x1 * x1 + y1 * y1 - limit
-    meet = np.flatnonzero((np.minimum(first, last) <= 0) | (middle * np.abs(middle) + first * last <= 0))
-    return order[plan[meet]], future.repeat(count)[meet]
+    return (np.minimum(first, last) <= 0) | (middle * np.abs(middle) + first * last <= 0)
 
 
-def _nearby(
-    plans: np.ndarray, points: np.ndarray, radius: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The plans' order in a grid, and runs of them that a future could meet: the future, the first, and how many."""
-    own, other = (np.stack([ends.real, ends.imag], axis=1) for ends in (plans, points))
-    middle, centre = (own[0] + own[1]) / 2, (other[0] + other[1]) / 2
-    own_move, move = (own[1] - own[0]) / 2, (other[1] - other[0]) / 2
+def _nearby(plans: np.ndarray, points: np.ndarray, radius: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """For each stretch: the plans' order in a grid, and the pairs of a place in that order and a future near it."""
+    own, other = (np.stack([ends.real, ends.imag]) for ends in (plans, points))
+    middle, own_move = (own[:, 1:] + own[:, :-1]) / 2, (own[:, 1:] - own[:, :-1]) / 2
+    centre, move = (other[:, 1:] + other[:, :-1]) / 2, (other[:, 1:] - other[:, :-1]) / 2
     # Only relative motion brings two closer than they are half-way through the stretch.
-    reach = np.maximum(move - own_move.min(1, keepdims=True), own_move.max(1, keepdims=True) - move) + (radius + 1e-3)
-    low, last = middle.min(1, keepdims=True), np.array([[COLUMNS - 1], [ROWS - 1]], np.float32)
-    size = np.maximum((middle.max(1, keepdims=True) - low) / last, radius.min() * np.array([[0.1], [1]], np.float32))
+    reach = np.maximum(move - own_move.min(2, keepdims=True), own_move.max(2, keepdims=True) - move) + (radius + 1e-3)
+    low, high = middle.min(2, keepdims=True), middle.max(2, keepdims=True)
+    most, smallest = np.array([[COLUMNS - 1, ROWS - 1], [0.1, 1]], np.float32)[..., None, None]
+    size = np.maximum((high - low) / most, radius.min() * smallest)
     column, row = ((middle - low) / size).astype(np.int16)
-    cell = row * COLUMNS + column
-    before = np.append(0, np.bincount(cell, minlength=ROWS * COLUMNS).cumsum())
     begin, end = (centre - reach - low) / size, (centre + reach - low) / size
-    last = np.array([[column.max()], [row.max()]], np.float32)
-    near = np.flatnonzero(((end >= 0) & (begin < last + 1)).all(0))
-    (left, bottom), (right, top) = np.maximum(begin[:, near], 0).astype(int), np.minimum(end[:, near], last).astype(int)
-    owner, rows = expand(bottom, top - bottom + 1)
-    start = before[rows * COLUMNS + left[owner]]
-    count = before[rows * COLUMNS + right[owner] + 1] - start
-    some = np.flatnonzero(count)
-    return cell.argsort(kind="stable"), near[owner[some]], start[some], count[some]
+    is_near = ((end >= 0) & (begin <= (high - low) / size)).all(0)
+    begin, end = (side.clip(0, (high - low) / size).astype(np.int16) for side in (begin, end))
+    for stretch, cell in enumerate(row * COLUMNS + column):
+        near, before = np.flatnonzero(is_near[stretch]), np.bincount(cell + 1, minlength=ROWS * COLUMNS + 1).cumsum()
+        (left, bottom), (right, top) = begin[:, stretch].take(near, 1), end[:, stretch].take(near, 1)
+        owner, rows = expand(bottom, top - bottom + 1)
+        start = before.take(rows * COLUMNS + left.take(owner))
+        count = before.take(rows * COLUMNS + right.take(owner) + 1) - start
+        plan = np.arange(count.sum()) + (start + count - count.cumsum()).repeat(count)
+        yield (
+            cell.argsort(kind="stable"),
+            plan,
+            near.repeat(np.add.reduceat(count, owner.searchsorted(np.arange(len(near))))),
+        )
 
 
 def _checked_plans(plan: ArrayLike, times: ArrayLike | None, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:

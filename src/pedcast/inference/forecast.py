@@ -276,7 +276,7 @@ class Forecast:
             >>> (forecast.collision_probability([head_on, aside]) > 0.5).tolist()
             [True, False]
         """
-        return self.collision_risk(plan, radius, times).overall
+        return self._risk(plan, radius, times, by_time=False).overall
 
     def collision_risk(self, plan: ArrayLike, radius: float = 0.5, times: ArrayLike | None = None) -> Risk:
         """The `collision_probability` of a `plan`, with the same `radius` and `times`, by person and by time.
@@ -284,9 +284,12 @@ class Forecast:
         Returns:
             The risk. Its people are this forecast's, and then the `others`.
         """
+        return self._risk(plan, radius, times, by_time=True)
+
+    def _risk(self, plan: ArrayLike, radius: float, times: ArrayLike | None, by_time: bool) -> Risk:
         check_distance("radius", radius)
         everyone = self.with_others()
-        return collision_risk(everyone.futures(RISK_SAMPLES), plan, radius + BODY_MARGIN[everyone.kind], times)
+        return collision_risk(everyone.futures(RISK_SAMPLES), plan, radius + BODY_MARGIN[everyone.kind], times, by_time)
 
     def occupancy(self, bounds: ArrayLike, cell: float = 0.25, transform: GroundTransform | None = None) -> np.ndarray:
         """The chance that anyone's centre is in each cell of a grid, at each step.

@@ -15,7 +15,7 @@ from pedcast.data.kinds import CYCLIST, KINDS, VEHICLE
 from pedcast.data.resample import TOLERANCE
 from pedcast.errors import UserError, option
 
-BLUR = 0.4  # of each path, as a share of the size of the region that holds half
+BLUR = 0.25  # of each path, as a share of the size of the region that holds half
 MEDIAN_ROUNDS = 5
 # Metres that a kind's body adds to a distance that is meant for a pedestrian. A track gives no outline.
 BODY_MARGIN = np.zeros(len(KINDS))
