@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from pedcast.tracks.faults import Faults as Faults
     from pedcast.utils.settings import Settings as Settings
     from pedcast.viz.camera_grid import plot_grid as plot_grid
+    from pedcast.viz.occupancy import plot_occupancy as plot_occupancy
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
@@ -103,6 +104,7 @@ _HOMES = {
     "near_misses": "analysis.near_misses",
     "plot": "viz.plot",
     "plot_grid": "viz.camera_grid",
+    "plot_occupancy": "viz.occupancy",
     "predict": "inference.predict",
     "read_tracks": "data.io.read",
     "read_walls": "data.walls_reader",

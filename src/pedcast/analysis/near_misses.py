@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pedcast.analysis.defaults import DISTANCE, MIN_PROBABILITY
 from pedcast.data.io.read import as_tracks
 from pedcast.data.kinds import KINDS
 from pedcast.data.points import as_complex, as_pairs
@@ -27,8 +28,6 @@ from pedcast.inference.targets import Targets, parse_targets
 from pedcast.inference.track_forecasts import DECIMALS, TrackForecasts, check_forecasts
 from pedcast.scenes.close_passes import bounding_boxes, overlapping
 
-DISTANCE = 0.5  # metres between two pedestrians' centres
-MIN_PROBABILITY = 0.3
 RELATIVE_SPEED = 1.0  # m/s; those who pass more slowly are walking together, or queueing
 MOVING = 0.5  # m/s; a slower cyclist or vehicle is no danger to someone who walks past it
 SAMPLES, PARTNERS = 32, 4  # futures of each person, and how many of the other's each is tried against

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from itertools import compress
 from numbers import Real
 from statistics import NormalDist
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from pedcast.analysis.defaults import LEVEL
 from pedcast.data.io.read import as_tracks
 from pedcast.data.points import as_pairs
 from pedcast.data.resample import MAX_GAP, TOLERANCE
@@ -30,6 +32,8 @@ TESTS_AT_ONCE = 2**16  # of whether one person's step is in one zone, at each of
 RATE_WINDOWS = {BURST: 0.5, 900.0: 0.5}
 GROUP_SIZE = 1.5  # people who walk together err together, which multiplies a count's variance by about this
 QUIET = 60.0  # seconds with nobody in view, after which `every_step` gives no more rows until someone is
+FAR, SMALLEST = 20.0, 0.05  # metres from the tracks, and square metres: zones beyond these are in another unit
+SPAN = "x {0:.1f} to {2:.1f} m and y {1:.1f} to {3:.1f} m"
 log = logging.getLogger(__name__)
 
 
@@ -40,7 +44,7 @@ def zones(
     *,
     at: str | float | None = None,
     every_step: bool = False,
-    level: float = 0.9,
+    level: float = LEVEL,
     site: SiteOption = True,
     calibrate: bool = True,
     targets: Targets = "pedestrian",
@@ -72,15 +76,16 @@ def zones(
         >>> list(counts.columns), len(counts)
         (['at', 'step', 'zone', 'expected', 'low', 'high', 'time', 'now', 'arriving'], 12)
     """
-    _check_level(level)
+    check_level(level)
     tracks = attach_walls(as_tracks(tracks), walls)
     zones = read_zones(zones, tracks.transform)
-    check_zones_fit(zones, tracks)
+    for note in check_zones_fit(zones, tracks.table[["x", "y"]].to_numpy()):
+        log.warning(note)
     options: dict[str, Any] = {"site": site, "calibrate": calibrate, "targets": targets, "max_gap": max_gap}
     return _counts(forecast_parts(tracks, forecaster, at=at, every_step=every_step, **options), zones, level)
 
 
-def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = 0.9) -> pd.DataFrame:
+def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = LEVEL) -> pd.DataFrame:
     """The counts of `zones`, from forecasts that are already made.
 
     Args:
@@ -100,27 +105,21 @@ def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = 0.9)
         ['hall', 1, 1]
     """
     check_forecasts(forecasts)
-    _check_level(level)
+    check_level(level)
     return _counts([forecasts], read_zones(zones, forecasts.transform), level)
 
 
-def check_zones_fit(zones: Zones, tracks: Tracks) -> None:
-    """Refuse zones that all lie off the tracks, and note any that does."""
-    xy = tracks.table[["x", "y"]].to_numpy()
-    span = np.array([xy.min(0), xy.max(0)])
-    off = ~shapely.intersects(shapely.box(*span[0] - 5, *span[1] + 5), zones.polygons)
-    if off.all() or (tiny := shapely.area(zones.polygons).max() < 0.05):
-        (left, bottom), (right, top) = span
-        own = "x {0:.4g} to {2:.4g} m and y {1:.4g} to {3:.4g} m".format(*shapely.total_bounds(zones.polygons))
+def check_zones_fit(zones: Zones, xy: np.ndarray) -> list[str]:
+    """A note on the zones that lie far from the tracked positions (N, 2). Those that plainly do not fit are refused."""
+    tracked = np.concatenate([xy.min(0), xy.max(0)])
+    far = ~shapely.dwithin(shapely.box(*tracked), zones.polygons, FAR)
+    if far.all() or shapely.area(zones.polygons).max() < SMALLEST:
+        own, others = (SPAN.format(*bounds) for bounds in (shapely.total_bounds(zones.polygons), tracked))
         raise UserError(
-            f"The zones {'lie far from everyone' if off.all() or not tiny else 'are too small to stand in'}: they span "
-            f"{own}, and the tracks x {left:.4g} to {right:.4g} m and y {bottom:.4g} to {top:.4g} m. "
-            "Give them in the unit and axes of the tracks."
+            f"The zones {'lie far from everyone' if far.all() else 'are too small to stand in'}: they span {own}, and "
+            f"the tracks {others}. Give them in the unit and axes of the tracks."
         )
-    if off.any():
-        log.warning(
-            f"far from everyone in {tracks.name}: zone {', '.join(map(repr, np.array(zones.names)[off].tolist())):.200}"
-        )
+    return [f"nobody comes near zone {', '.join(map(repr, compress(zones.names, far))):.200}"] if far.any() else []
 
 
 def expected_arrivals(arrivals: ArrivalLog, zones: Zones, kinds: tuple[int, ...], seconds: np.ndarray) -> np.ndarray:
@@ -190,6 +189,6 @@ def _forecast_times(present: np.ndarray, end: float, step: float) -> np.ndarray:
     return end + step * (steps.repeat(owned) + np.arange(owned.sum()) - (owned.cumsum() - owned).repeat(owned))
 
 
-def _check_level(level: float) -> None:
+def check_level(level: float) -> None:
     if not isinstance(level, Real) or not 0.01 <= level <= 0.99:
         raise UserError(f"{option('level')} is a probability from 0.01 to 0.99, not {level!r:.40}.")

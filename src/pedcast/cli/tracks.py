@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import pedcast
+from pedcast.analysis.defaults import DISTANCE, LEVEL, MIN_PROBABILITY
 from pedcast.cli.common import AsJson, TrustCode, muted, say, show
 from pedcast.cli.reading import Fps, Homography, Reader, Scale, Unit, WallsFile, reads_tracks
 from pedcast.data.limits import MAX_GAP
@@ -27,6 +28,11 @@ SiteFile = Annotated[Path | None, Option(help="A .site file from pedcast learn: 
 Targets = Annotated[str, Option(help="The kinds to forecast, such as pedestrian,cyclist,vehicle; others are context.")]
 MaxGap = Annotated[float, Option(help="Seconds for which someone who is occluded is still forecast.")]
 Paths = Annotated[int | None, Option(min=0, help="Write this many paths, chosen to cover the rest; by default all.")]
+TableOutput = Annotated[Path | None, Option("--output", "-o", help=".csv, .parquet or .json; by default printed.")]
+EveryStep = Annotated[bool, Option("--every-step", help="Also at each step before that time.")]
+Level = Annotated[float, Option(help="The probability that a zone's count is from low to high.")]
+Distance = Annotated[float, Option(help="Metres of a near miss; a cyclist adds 0.5 to it, and a vehicle 1.5.")]
+MinProbability = Annotated[float, Option(help="Leave out near misses that are less likely.")]
 
 
 @app.command()
@@ -56,14 +62,12 @@ def inspect(read: Reader, file: File, as_json: AsJson = False) -> None:
 def predict(
     read: Reader,
     file: File,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help=".csv, .parquet or .json; by default printed.")
-    ] = None,
+    output: TableOutput = None,
     picture: Annotated[Path | None, Option("--plot", help="Also draw the forecast, to a .png or .gif.")] = None,
     model: Model = None,
     trust_code: TrustCode = False,
     at: At = None,
-    every_step: Annotated[bool, Option("--every-step", help="Also at each step before that time.")] = False,
+    every_step: EveryStep = False,
     site: UseSite = True,
     site_file: SiteFile = None,
     calibrate: Calibrate = True,
@@ -263,8 +267,14 @@ def stream(
     columns: Annotated[str | None, Option(help="Keys by name, such as id=track,time_ms=ts.")] = None,
     kinds: Annotated[str | None, Option(help="The tracker's classes, such as 0=pedestrian,2=vehicle.")] = None,
     walls: WallsFile = None,
+    zones: Annotated[Path | None, Option(help="Add the counts in these GeoJSON zones to each line.")] = None,
+    level: Level = LEVEL,
+    conflicts: Annotated[bool, Option("--conflicts", help="Add the near misses to each line.")] = False,
+    distance: Distance = DISTANCE,
+    min_probability: MinProbability = MIN_PROBABILITY,
 ) -> None:
     """Forecast live: JSON lines in, JSON lines out."""
+    from pedcast.analysis.stream_answers import conflicts_question, zones_question
     from pedcast.data.ground_transform import ground_transform
     from pedcast.inference.site_saving import keeping_site
     from pedcast.inference.stream_io import bounded_lines, forecast_lines
@@ -273,8 +283,10 @@ def stream(
     is_new = site and site_file is not None and not site_file.exists()
     options: dict[str, Any] = {"site": is_new or site_option(site, site_file), "calibrate": calibrate, "walls": walls}
     live = pedcast.Stream(forecaster, transform=transform, kinds=kinds, targets=targets, max_gap=max_gap, **options)
+    questions = {"zones": zones_question(live, zones, level)} if zones else {}
+    questions |= {"conflicts": conflicts_question(distance, min_probability)} if conflicts else {}
     with keeping_site(live, site_file) as save_if_due:
-        for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns):
+        for line in forecast_lines(live, bounded_lines(sys.stdin.buffer), fps, every, paths, columns, questions):
             sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()
             save_if_due()

@@ -99,7 +99,10 @@ def check_distance(name: str, value: object) -> None:
 def _first_contacts(
     plans: np.ndarray, points: np.ndarray, radius: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each stretch, the futures (T + 1, N, samples) that first meet a plan (T + 1, M): plan * N + person, person."""
+    """For each stretch, the futures (T + 1, N, samples) that first meet one of the plans (T + 1, M).
+
+    Each is given as `plan * N + person`, and as `person`.
+    """
     (_, people, samples), count = points.shape, plans.shape[1]
     points, radius = points.reshape(len(points), -1), radius.repeat(samples)
     met, limit = np.zeros(count * people, np.uint32), radius**2

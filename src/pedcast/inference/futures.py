@@ -15,7 +15,7 @@ from pedcast.data.kinds import CYCLIST, KINDS, VEHICLE
 from pedcast.data.resample import TOLERANCE
 from pedcast.errors import UserError, option
 
-BLUR = 0.25  # of each path, as a share of the size of the region that holds half
+BLUR = 0.15  # of a path, as a share of its distance from the best one plus the size of the region that holds half
 MEDIAN_ROUNDS = 5
 # Metres that a kind's body adds to a distance that is meant for a pedestrian. A track gives no outline.
 BODY_MARGIN = np.zeros(len(KINDS))
@@ -61,7 +61,7 @@ def sample_offsets(
     round_, area, radii = round_.astype(np.float32), area.astype(np.float32), radii.transpose(2, 0, 1)
     heading = np.exp(1j * np.angle(centre[:, -1:])).astype(np.complex64)  # so that turning the axes changes nothing
     own = (round_ * away - oval * away.conj()) * (1 / area)
-    own += (BLUR * radii[..., count // 2, None]).astype(np.float32) * (heading * _even_gaussian(count))
+    own += BLUR * (np.abs(own) + radii[..., count // 2, None].astype(np.float32)) * (heading * _even_gaussian(count))
     reach = np.abs(own)
     wanted = np.empty_like(reach)
     np.put_along_axis(wanted, reach.argsort(-1), radii, axis=-1)

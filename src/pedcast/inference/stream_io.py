@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import BinaryIO
 
 from pydantic_core import to_json
@@ -12,6 +12,7 @@ from pedcast.data.limits import MAX_STREAM_LINE
 from pedcast.errors import UserError
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_feed import Answer, Feed
+from pedcast.inference.track_forecasts import TrackForecasts
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +32,18 @@ def forecast_lines(
     every: float | None = None,
     paths: int | None = None,
     columns: str | None = None,
+    questions: Mapping[str, Callable[[TrackForecasts], object]] | None = None,
 ) -> Iterator[bytes]:
-    """A line of forecasts for the first frame, then for each that is `every` seconds on, and for the last."""
+    """A line of forecasts for the first frame, then for each that is `every` seconds on, and for the last.
+
+    Each of the `questions` adds a key to the line, with its answer for those forecasts.
+    """
     for answer in _answers(Feed(stream, fps, every, columns), lines):
         records = b",".join(answer.forecasts.json_records(paths))
-        yield b'{"%s":%s,"forecasts":[%s]}\n' % (stream.clock.column.encode(), to_json(answer.time), records)
+        more = b"".join(
+            b",%s:%s" % (to_json(key), to_json(ask(answer.forecasts))) for key, ask in (questions or {}).items()
+        )
+        yield b'{"%s":%s,"forecasts":[%s]%s}\n' % (stream.clock.column.encode(), to_json(answer.time), records, more)
 
 
 def _answers(feed: Feed, lines: Iterable[bytes | str]) -> Iterator[Answer]:
