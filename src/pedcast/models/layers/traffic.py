@@ -12,7 +12,7 @@ from torch import Tensor
 from pedcast.data.kinds import CYCLIST, OTHER, PEDESTRIAN, ROBOT, VEHICLE
 from pedcast.models.layers.own_frame import Frame, squash
 from pedcast.models.layers.vectors import dot, length
-from pedcast.scenes.batch import Batch, shifted
+from pedcast.scenes.batch import Batch
 from pedcast.scenes.gaps import extend_history
 from pedcast.scenes.neighbours import REACH
 
@@ -34,20 +34,21 @@ def with_traffic(batch: Batch) -> Batch:
     "traffic" is (N, TRAFFIC + 1, 3, 2): where each was five steps ago, two steps ago and now, and NaN for nobody. The
     one beyond TRAFFIC only marks where the search ended. "traffic_kind" is (N, TRAFFIC + 1).
     """
-    others = np.flatnonzero(batch.kind.numpy(force=True) != PEDESTRIAN)
-    if not len(others):
+    kind = batch.kind.numpy(force=True)
+    if not len(others := np.flatnonzero(kind != PEDESTRIAN)):
         return batch
-    track, people = extend_history(batch.history, 6)[:, [-6, -3, -1]], len(batch)
-    soon = batch.position - track[:, 1] * (LOOK_AHEAD / 2)
+    track = extend_history(batch.history, 6).numpy(force=True)[:, [-6, -3, -1]]
+    position = batch.position.numpy(force=True)
     # Each window lies on its own distant plane, so that one tree serves them all.
-    points = np.column_stack([soon.numpy(force=True), batch.window.numpy(force=True) * 1e5])
-    found = np.append(others, people)[KDTree(points[others]).query(points, TRAFFIC + 2, distance_upper_bound=REACH)[1]]
-    self_last = (found == np.arange(people)[:, None]).argsort(axis=1, kind="stable")
-    rows = torch.from_numpy(np.take_along_axis(found, self_last[:, :-1], axis=1)).to(track.device)
-    position, track, kind = (
-        torch.cat([x, torch.full_like(x[:1], torch.nan)])[rows] for x in (batch.position, track, batch.kind.float())
-    )
-    return batch.adding(traffic=shifted(track, (position - batch.position[:, None]).float()), traffic_kind=kind)
+    points = np.column_stack([position - track[:, 1] * (LOOK_AHEAD / 2), batch.window.numpy(force=True) * 1e5])
+    found = KDTree(points[others]).query(points, TRAFFIC + 2, distance_upper_bound=REACH)[1]
+    found = np.append(others, -1)[found]
+    past_oneself = (found == np.arange(len(kind))[:, None]).cumsum(1)[:, :-1]
+    rows = np.where(past_oneself, found[:, 1:], found[:, :-1])
+    absent = np.where(rows < 0, np.float32(np.nan), np.float32(0))
+    offset = (position[rows] - position[:, None]).astype(np.float32) + absent[..., None]
+    context = {"traffic": track[rows] + offset[:, :, None], "traffic_kind": kind[rows] + absent}
+    return batch.adding(**{name: torch.from_numpy(x).to(batch.history.device) for name, x in context.items()})
 
 
 def traffic_features(batch: Batch, frame: Frame, own: Tensor, horizon: int) -> tuple[Tensor, Tensor]:
