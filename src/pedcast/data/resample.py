@@ -116,7 +116,7 @@ class Grid:
     occluded: np.ndarray  # (R,) True where the person's next sample is overdue
     jumped: np.ndarray  # (R,) True at the first row of a track that began with a jump
     samples: Samples
-    latest: np.ndarray  # (R,) the last sample at or before the row's time
+    latest: np.ndarray  # (R,) the last trusted sample at or before the row's time
     first: np.ndarray  # (R,) the first sample of the row's track
     sample_row: np.ndarray  # (S,) each sample's row: the first of its track at or after it, or -1
 
@@ -155,6 +155,11 @@ def resample(samples: Samples, origin: float, interval: float) -> Grid:
     share = ahead / np.maximum(at[following] - at[last], 1e-9)
     xy = samples.xy[last] + share[:, None] * (samples.xy[following] - samples.xy[last])
 
+    # Until a doubtful sample has been borne out, its track is carried on from the one before.
+    ready = np.where(known, (cleaned.trusted if cleaned else samples.time)[following], np.inf)
+    last = last - ((step < trusted[last]) & continues[last])
+    ahead = step - at[last]
+
     # Velocity over about a whole step, because that between two frames of a fast camera is mostly jitter.
     elapsed = np.cumsum(np.where(continues, since, 2))
     sample_track = np.cumsum(~continues) - 1
@@ -172,7 +177,7 @@ def resample(samples: Samples, origin: float, interval: float) -> Grid:
         track=track,
         step=step.astype(np.int64),
         xy=np.where(known[:, None], xy, np.nan),
-        ready=np.where(known, (cleaned.trusted if cleaned else samples.time)[following], np.inf),
+        ready=ready,
         live=np.where(((step < leaves[last]) & (step >= trusted[last]))[:, None], live, np.nan),
         occluded=step >= due[last],
         jumped=jumps[first] & (np.diff(track, prepend=-1) != 0),

@@ -165,6 +165,19 @@ def test_frame_by_frame_gives_what_the_whole_file_does(fps):
     assert sorted(wild) == set_aside(samples)
 
 
+@pytest.mark.parametrize("hidden", [2, 12])
+def test_someone_who_comes_back_off_their_line_stays_in_view_until_that_is_borne_out(hidden):
+    samples = walk(noise=0.04)
+    samples.xy[40:, 1] += np.minimum(np.arange(41) + 1, hidden) * (0.43 if hidden == 2 else 0.17)
+    samples = samples.take(np.r_[:40, 40 + hidden : 81])
+    assert clean(samples).trusted[40] == samples.time[41]
+    for now in samples.time[40] + np.array([0, 0.05, 0.1, 0.45]):
+        whole, early = batch_at(samples, now), batch_at(samples.between(0, now), now)
+        assert len(whole) == 1
+        for name, tensor in whole.tensors().items():
+            np.testing.assert_allclose(early.tensors()[name], tensor, atol=1e-6, err_msg=name)
+
+
 def test_no_window_depends_on_a_later_sample():
     samples = faulty_crowd(10)
     for now in np.arange(0.15, 25, 0.7):

@@ -63,6 +63,9 @@ def _step_sums(grid: Grid) -> np.ndarray:
     With a sample at z, a share b of the way through the step, and a = 1 - b, they are of aa, ab, bb, az and bz.
     """
     used = grid.sample_row >= 0
+    # A sample that was still in doubt at the end of its step is left out, unless the track was not yet in view.
+    own = grid.sample_row[used]
+    used[used] = (grid.latest[own] >= np.flatnonzero(used)) | np.isnan(grid.live[own, 0])
     row, (x, y) = grid.sample_row[used], grid.samples.xy[used].T
     a = (grid.step[row] - (grid.samples.time[used] - grid.origin) / grid.interval).clip(0, 1)
     b = 1 - a
