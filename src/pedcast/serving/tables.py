@@ -28,7 +28,7 @@ def forecast_table(model: LoadedModel, request: TableRequest) -> tuple[bytes, in
     if len(tracks.table["id"].cat.categories) > MAX_IN_VIEW:
         check_crowd(_most_at_once(tracks, longest_gap(request.max_gap)))
     if zones := inline_zones(request.zones, tracks.transform):
-        check_zones_fit(zones, tracks)
+        check_zones_fit(zones, tracks.table[["x", "y"]].to_numpy())
     options: dict[str, Any] = {name: getattr(request, name) for name in ("at", "calibrate", "targets", "max_gap")}
     # That nobody is in view is an answer to a question, though with nothing else asked it is a mistake.
     parts = forecast_parts if zones or request.plan or request.conflicts else predict_in_parts
