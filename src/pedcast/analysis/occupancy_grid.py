@@ -12,7 +12,7 @@ from pedcast.inference.track_forecasts import TrackForecasts, check_forecasts
 from pedcast.utils.files import atomic
 
 CELL, MARGIN = 0.25, 2.0  # metres
-MOST_COLUMNS = 1000  # of a grid whose cell is not given
+MAX_COLUMNS = 1000  # of a grid whose cell is not given
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class OccupancyGrid:
 
 
 def occupancy_grid(forecasts: TrackForecasts, bounds: ArrayLike | None, cell: float | None) -> OccupancyGrid:
+    """The grid over `bounds`, by default round everyone's best path, with cells of about CELL metres by default."""
     check_forecasts(forecasts)
     everyone, convert, protocol = forecasts.with_others().forecast, forecasts.transform.from_metres, forecasts.protocol
     if not len(everyone) and (bounds is None or cell is None):
@@ -36,7 +37,7 @@ def occupancy_grid(forecasts: TrackForecasts, bounds: ArrayLike | None, cell: fl
     if cell is None:
         now = everyone.position[:, None]
         cell = float(f"{np.nanmedian(np.hypot(*(convert(now + CELL * around) - convert(now)).T)):.2g}")
-        cell *= -(-max(grid_shape(bounds, cell, 0)[1:]) // MOST_COLUMNS)
+        cell *= -(-max(grid_shape(bounds, cell, 0)[1:]) // MAX_COLUMNS)
     (left, bottom), rows, columns = grid_shape(bounds, cell, protocol.horizon)
     x, y = left + cell * np.arange(columns + 1), bottom + cell * np.arange(rows + 1)
     return OccupancyGrid(forecasts.occupancy(bounds, cell), x, y, protocol.step * np.arange(1, protocol.horizon + 1))

@@ -18,6 +18,7 @@ Question = Callable[[TrackForecasts], list[dict[str, Any]]]
 
 
 def zones_question(stream: Stream, source: ZonesLike, level: float) -> Question:
+    """A function that gives each forecast's zone counts, and that checks once that the zones fit the tracks."""
     check_level(level)
     zones = read_zones(source, stream.transform)
     seen: list[np.ndarray] = []
@@ -35,5 +36,6 @@ def zones_question(stream: Stream, source: ZonesLike, level: float) -> Question:
 
 
 def conflicts_question(distance: float, min_probability: float) -> Question:
+    """A function that gives each forecast's near misses."""
     check_conflict_options(distance, min_probability)
     return lambda forecasts: json_rows(near_misses(forecasts, distance, min_probability))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from pedcast.data.ground_transform import GroundTransform, check_transform
 from pedcast.data.limits import MAX_COORDINATE
+from pedcast.data.points import checked_points
 from pedcast.errors import UserError
 
 MAX_ZONE_BYTES = 2**24
@@ -53,7 +54,7 @@ class Zones:
         Returns:
             (..., zones) True where a point is inside or on the edge.
         """
-        points = np.asarray(xy, dtype=float)
+        points = checked_points(xy)
         (x, y), inside = points.reshape(-1, 2).T.copy(), np.zeros((len(self), points.size // 2), bool)
         for mask, polygon in zip(inside, self.polygons, strict=True):
             left, bottom, right, top = polygon.bounds

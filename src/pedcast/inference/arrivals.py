@@ -1,4 +1,4 @@
-"""Where those who came into view lately were in their first steps. No forecast of those in view tells of the next ones.
+"""A log of where recent arrivals walked in their first steps, from which zone counts expect those not yet in view.
 
 The log is brought up to times that are fixed from the first sample, so a file and a stream learn the same. It counts
 time as the seconds for which the site has been watched, so it outlasts a restart.

@@ -15,7 +15,7 @@ from pedcast.viz.scene import Canvas, draw_walls, frame_in_metres
 from pedcast.viz.style import INK, save_figure
 
 STILLS = (".png", ".pdf", ".svg")
-MOST_PANELS = 12
+MAX_PANELS = 12
 FAINTEST = 0.001  # the lowest chance that has a colour of its own
 WIDTH = 13.0  # inches
 
@@ -23,7 +23,7 @@ WIDTH = 13.0  # inches
 def plot_occupancy(
     forecasts: TrackForecasts, output: str | Path, bounds: ArrayLike | None = None, cell: float | None = None
 ) -> None:
-    """Draw the chance that anyone is in each cell of a grid, at each step ahead, or at twelve of a longer horizon's.
+    """Draw the chance that anyone is in each cell of a grid, with a panel for each step ahead, up to 12 panels.
 
     Args:
         forecasts: Of one moment, from `predict` or a `Stream`.
@@ -37,7 +37,7 @@ def plot_occupancy(
     """
     grid = occupancy_grid(forecasts, bounds, cell)
     output = check_output(output, STILLS, forecasts.source)
-    steps = np.unique(np.linspace(0, len(grid.seconds) - 1, MOST_PANELS).round().astype(int))
+    steps = np.unique(np.linspace(0, len(grid.seconds) - 1, MAX_PANELS).round().astype(int))
     corners, everyone = np.column_stack([grid.x[[0, -1]], grid.y[[0, -1]]]), forecasts.with_others().forecast
     shape = np.clip(np.ptp(grid.y) / np.ptp(grid.x), 0.15, 3)
     columns = min(len(steps), 2 if shape < 0.3 else 3 if shape < 0.7 else 4 if shape < 1.6 else 6)
