@@ -104,7 +104,7 @@ def score(
             for row, state in states.items():
                 state.learn(stretch.seen, stretch.end)
                 for windows, parts in [(stretch.windows, established), *[(stretch.young, young)] * ("age" in splits)]:
-                    if measured := _measure(state, windows):
+                    if measured := measure_at_site(state, windows):
                         measured["recording"] += number
                         parts[row].append(breakdown.condense(measured, samples.time.min()))
     if not established:
@@ -139,7 +139,7 @@ def _states(forecasters: dict[str, Forecaster], calibrate: bool) -> dict[str, Si
     }
 
 
-def _measure(state: SiteState, windows: Windows) -> dict[str, Tensor]:
+def measure_at_site(state: SiteState, windows: Windows) -> dict[str, Tensor]:
     """Every metric of those who are scored. The site memory is looked up a part at a time, since it is large."""
     corrections = state.calibrator.log_scales if state.calibrator else None
     parts = [
