@@ -72,3 +72,16 @@ def frames_of(table):
         {"time": time, "detections": rows.drop(columns="time").to_dict("records")}
         for time, rows in table.groupby("time")
     ]
+
+
+def two_routes(minutes, start=0, seed=0, fps=2.5, noise=0.03):
+    """A walker every 3 s, for 12 s each: even ids go east along y = 0, and odd ones north along x = 6."""
+    rng, own = np.random.default_rng([seed, start]), np.arange(0, 12, 1 / fps)
+    ids = np.arange(20 * start, 20 * (start + minutes))[:, None]
+    along, across = (
+        own * rng.normal(1.3, 0.1, ids.shape) - 8,
+        rng.normal(0, 0.4, ids.shape) + 0.3 * np.sin(own / 2 + ids),
+    )
+    x, y = np.where(ids % 2, [6 + across, along], [along, across]) + rng.normal(0, noise, (2, len(ids), len(own)))
+    columns = {"id": ids.repeat(len(own)), "time": (np.round(3 * ids * fps) / fps + own).round(3), "x": x, "y": y}
+    return pd.DataFrame({name: column.ravel() for name, column in columns.items()})

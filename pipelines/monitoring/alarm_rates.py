@@ -121,8 +121,9 @@ def report(results: pd.DataFrame, quiet: list[dict]) -> str:
         for name, own in results.groupby("fault", sort=False)
     ]
     return (
-        "# The monitor's alarms\n\nWritten by pipelines/monitoring/alarm_rates.py.\n\n## Faults caught within ten minutes"
-        f"\n\nA site's column counts the trials in which the right cause was named.\n\n{markdown(rows)}\n\n"
+        "# The monitor's alarms\n\nWritten by pipelines/monitoring/alarm_rates.py.\n\n"
+        "## Faults caught within ten minutes\n\n"
+        f"A site's column counts the trials in which the right cause was named.\n\n{markdown(rows)}\n\n"
         f"## Unchanged recordings\n\n{markdown(quiet)}\n"
     )
 

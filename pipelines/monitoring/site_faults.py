@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from pedcast.data.cleaning.noise import log_residuals
+from pedcast.data.points import as_complex, as_pairs
 from pedcast.data.resample import Samples
-from pedcast.data.walls import as_complex, as_pairs
 
 MARGIN = 0.5  # metres
 

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from pedcast.data.zones_reader import ZonesLike as ZonesLike
     from pedcast.data.zones_reader import read_zones as read_zones
     from pedcast.errors import UserError as UserError
+    from pedcast.evaluation.monitor.recordings import MonitorReport as MonitorReport
+    from pedcast.evaluation.monitor.recordings import monitor as monitor
     from pedcast.evaluation.score import score as score
     from pedcast.inference.arrivals import Arrivals as Arrivals
     from pedcast.inference.collision_risk import Risk as Risk
@@ -76,6 +78,7 @@ _HOMES = {
     "GroundTransform": "data.ground_transform",
     "Model": "models.base",
     "ModelRef": "inference.forecaster",
+    "MonitorReport": "evaluation.monitor.recordings",
     "OVDConfig": "scenes.ovd",
     "Prediction": "models.base",
     "Protocol": "protocol",
@@ -101,6 +104,7 @@ _HOMES = {
     "finetune": "pipeline.finetune",
     "inspect": "data.summary",
     "learn_site": "inference.learn_site",
+    "monitor": "evaluation.monitor.recordings",
     "near_misses": "analysis.near_misses",
     "plot": "viz.plot",
     "plot_grid": "viz.camera_grid",

@@ -62,5 +62,5 @@ def serve():
 @pytest.fixture(scope="session")
 def shipped(serve, tmp_path_factory):
     """One server on the shipped model. Each test uses sites of its own."""
-    with serve(tmp_path_factory.mktemp("server"), "--max-sites", "20") as server:
+    with serve(tmp_path_factory.mktemp("server"), "--max-sites", "20", "--no-mlflow") as server:
         yield server

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typer
 
-from pedcast.cli import analysis, camera, registry, serve, stages, sweep, tracks
+from pedcast.cli import analysis, camera, monitor, registry, serve, stages, sweep, tracks
 from pedcast.cli.common import say
 from pedcast.errors import UserError, speaking_to
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (tracks.app, analysis.app, camera.app, serve.app, stages.app, sweep.app, registry.app):
+for group in (tracks.app, analysis.app, camera.app, serve.app, monitor.app, stages.app, sweep.app, registry.app):
     app.add_typer(group)
 app.add_typer(registry.models, name="models")
 

@@ -13,6 +13,7 @@ from pedcast.serving.limits import MAX_SITES
 from pedcast.utils.project import root
 
 app = Typer()
+ToMlflow = Annotated[bool, Option("--mlflow/--no-mlflow", help="Log each period's figures to MLflow.")]
 TokenFile = Annotated[Path | None, Option(help=f"A file that holds the server's token; or set {TOKEN_VARIABLE}.")]
 
 
@@ -31,10 +32,11 @@ def serve(
     sites: Annotated[Path | None, Option(help="The folder that keeps the live sites; by default sites/.")] = None,
     max_sites: Annotated[int, Option(min=0)] = MAX_SITES,
     workers: Annotated[int, Option(min=1, max=256, help="Processes for the live sites; each can fill a core.")] = 2,
+    mlflow: ToMlflow = True,
 ) -> None:
     """Answer forecasts over HTTP, and follow a champion."""
     from pedcast.serving import server
     from pedcast.serving.service import Service
 
     folder = (sites or root() / "sites").resolve()
-    server.serve(Service(model, folder, workers, max_sites), host, port, read_token(token_file))
+    server.serve(Service(model, folder, workers, max_sites, mlflow), host, port, read_token(token_file))

@@ -84,6 +84,11 @@ class Forecaster:
         )
 
     @property
+    def version(self) -> str:
+        """Its name and the start of its fingerprint, such as "ov-modes@6cd3d729"."""
+        return f"{self.name}@{self.saved.fingerprint[:8]}" if self.saved.fingerprint else self.name
+
+    @property
     def uses_site(self) -> bool:
         """True if the model can use a site's earlier tracks."""
         return "site_memory" in self.model.needs

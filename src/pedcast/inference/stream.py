@@ -1,10 +1,12 @@
 """Forecasting from live detections, in memory that does not grow."""
 
 import logging
+import typing
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -20,7 +22,7 @@ from pedcast.data.ground_transform import GroundTransform, check_transform, grou
 from pedcast.data.ids import NO_ID, UNTRACKED, id_label
 from pedcast.data.kinds import KINDS
 from pedcast.data.limits import MAX_COORDINATE, MAX_PEOPLE, MAX_STREAM_TIMES, MAX_TIME
-from pedcast.data.resample import LATE, MAX_GAP, TOLERANCE
+from pedcast.data.resample import LATE, MAX_GAP, TOLERANCE, CleanSamples
 from pedcast.data.walls_reader import WallsLike, read_walls
 from pedcast.errors import UserError, check_type, option
 from pedcast.inference.arrivals import ArrivalLog
@@ -52,6 +54,16 @@ def track_id(value: Any) -> str:
     if label in NO_ID or label in UNTRACKED or not label.isprintable():
         raise UserError(f"{value!r:.40} is not a track's id.")
     return label
+
+
+class Observer(typing.Protocol):
+    """Whatever follows a stream's cleaned tracks, as the monitor does."""
+
+    def observe(self, samples: Callable[[], CleanSamples], now: float) -> None:
+        """The stream has learnt up to `now`. `samples` gives its last ten seconds or so."""
+
+    def restart(self) -> None:
+        """The stream has begun a new clock."""
 
 
 class Stream:
@@ -112,6 +124,7 @@ class Stream:
         self._arrivals = ArrivalLog.start(self.protocol, max_gap, self.state.earlier.arrivals)
         self._walls = None if walls is None else LiveWalls(read_walls(walls, self.transform))
         self._tracks, self._check = LiveTracks(max_gap, self.protocol), StreamCheck()
+        self.observer: Observer | None = None
         self._late: list[float] = []  # the advancing late times since the last good one
         self._notes: deque[str] = deque(maxlen=MOST_NOTES)
 
@@ -217,7 +230,7 @@ class Stream:
 
     def restart(self) -> None:
         """Drop the people in view and begin a new clock. What has been learnt of the site stays."""
-        for part in (self._tracks, self.state, self._check, self._walls):
+        for part in (self._tracks, self.state, self._check, self._walls, self.observer):
             if part is not None:
                 part.restart()
         self._arrivals = ArrivalLog.start(self.protocol, self._arrivals.gap, self._arrivals.known)
@@ -246,9 +259,12 @@ class Stream:
             if self._walls:
                 self._walls.update(self.now)
             walls = self._walls.walls if self._walls else None
-            self.state.learn_errors(lambda: replace(self._tracks.longer_past(), walls=walls))
+            past = cache(lambda: replace(self._tracks.longer_past(), walls=walls))
+            self.state.learn_errors(past)
             if self._arrivals.is_due(self.now):
-                self._arrivals = self._arrivals.learn(self._tracks.longer_past(), self.now)
+                self._arrivals = self._arrivals.learn(past(), self.now)
+            if self.observer:
+                self.observer.observe(past, self.now)
 
     def _check_order(self, seconds: float, labels: list[str]) -> None:
         """Refuse a late or repeated frame. Several late times in a row that advance mean that the clock was reset, or

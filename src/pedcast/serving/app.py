@@ -80,6 +80,12 @@ def create_app(service: Service, token: str | None) -> FastAPI:
             await service.delete(site)
         metrics.forget(site)
 
+    @app.delete("/sites/{site}/baseline")
+    async def accept_change(site: str) -> Response:
+        """Clear a site's alarms, and learn anew what is usual there."""
+        with service.place_in_queue(site):
+            return _response(await service.at_site(site, "relearn"))
+
     @app.get("/health")
     async def health(request: Request) -> Response:
         """The status: ok; degraded, which still answers; or down, with 503. Without the token there is no more."""

@@ -1,7 +1,6 @@
 """What a forecasting process holds: the model, and its share of the live sites."""
 
 import gc
-import logging
 import time
 from pathlib import Path
 
@@ -19,8 +18,6 @@ from pedcast.serving.schemas import WALK, FramesRequest, Settings, TableRequest,
 from pedcast.serving.site_files import SiteFiles
 from pedcast.serving.status import Reply, SiteStatus
 from pedcast.serving.tables import forecast_table
-
-log = logging.getLogger(__name__)
 
 
 class ForecastWorker:
@@ -40,10 +37,7 @@ class ForecastWorker:
         if self.model and forecaster.protocol != (protocol := self.model.forecaster.protocol):
             cause = f"It has another protocol ({forecaster.protocol}) than clients and sites rely on ({protocol})."
             raise UserError(f"{cause} Restart the server to change to it.")
-        fingerprint = forecaster.saved.fingerprint
-        self._next = LoadedModel(
-            forecaster, version or forecaster.name + (f"@{fingerprint[:8]}" if fingerprint else "")
-        )
+        self._next = LoadedModel(forecaster, version or forecaster.version)
         if try_it:
             walk = np.arange(forecaster.protocol.observed)[:, None] * [forecaster.protocol.step, 0]
             if not np.isfinite(forecaster.predict([walk]).paths).all():
@@ -73,7 +67,9 @@ class ForecastWorker:
         if not old or old.fault or old.settings != settings:
             if old:
                 old.close()
-            self._open(name, settings)
+            new = self._open(name, settings)
+            if old and not old.fault:
+                new.monitor.watch = old.monitor.watch
         return self.describe(name)
 
     def describe(self, name: str) -> Reply:
@@ -81,7 +77,12 @@ class ForecastWorker:
         status, memory = site.status(), site.stream.state.memory
         about: dict = {"model": site.model.version, "settings": site.settings.model_dump(exclude_defaults=True)}
         about |= {"remembered": len(memory or ()), "people": status.people, "fault": status.fault}
+        about["learning_baseline"] = not site.monitor.watch.baseline.is_ready
         return Reply(orjson.dumps(about | {"figures": status.figures, "alarms": status.alarms}), site=status)
+
+    def relearn(self, name: str) -> Reply:
+        self._site(name).forget_baseline()
+        return self.describe(name)
 
     def delete(self, name: str) -> None:
         files = self._locked_files(name)

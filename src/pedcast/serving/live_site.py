@@ -9,6 +9,8 @@ from typing import Any
 
 from pedcast.data.ground_transform import ground_transform
 from pedcast.errors import UserError, option
+from pedcast.evaluation.monitor.alarms import Baseline, Watch
+from pedcast.evaluation.monitor.stream_monitor import StreamMonitor
 from pedcast.inference.site import Site
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_checks import FatalStreamError
@@ -35,6 +37,7 @@ class LiveSite:
         try:
             learnt = Site.load(files.learnt) if files.learnt.exists() else None
             model.forecaster.check_site(learnt)
+            self._saved_baseline = Baseline.load(files.baseline) if files.baseline.exists() else Baseline()
             if settings is None:
                 self._start(_stored_settings(files.settings), learnt)
         except (UserError, OSError) as error:
@@ -60,6 +63,7 @@ class LiveSite:
             walls=inline_walls(settings.walls),
         )
         self.zones = inline_zones(settings.zones, self.stream.transform)
+        self.monitor = StreamMonitor(self.stream, Watch(self._saved_baseline))
         self.settings, self.feed = settings, Feed(self.stream, settings.fps, None, settings.columns, answers=False)
 
     def use_model(self, model: LoadedModel) -> None:
@@ -98,7 +102,14 @@ class LiveSite:
             self.fault, self.changed_at = None, min(self.changed_at, time.monotonic())
 
     def status(self) -> SiteStatus:
-        return SiteStatus(self.name, self.people, self.fault or self._unsaved)
+        monitored = self.monitor.figures(), self.monitor.watch.alarms, self.monitor.take_periods()
+        return SiteStatus(self.name, self.model.version, self.people, self.fault or self._unsaved, *monitored)
+
+    def forget_baseline(self) -> None:
+        """Clear the alarms, and take what comes from now on for usual."""
+        self.wait()
+        self.files.baseline.unlink(missing_ok=True)
+        self.monitor.watch = Watch()
 
     def save(self) -> None:
         """Begin to write what has been learnt. After a fault it is not, since that may be a wrong unit."""
@@ -122,10 +133,14 @@ class LiveSite:
         """A function that writes the site as it is now."""
         # Without a memory of its own, the site must not write over one that it had before.
         learnt = self.stream.site if self.settings.site_memory else None
+        baseline = self.monitor.watch.baseline
 
         def write() -> None:
             if learnt:
                 learnt.save(self.files.learnt)
+            if baseline.seen and baseline is not self._saved_baseline:
+                baseline.save(self.files.baseline)
+                self._saved_baseline = baseline
 
         return write
 

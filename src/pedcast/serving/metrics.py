@@ -1,6 +1,7 @@
 """The figures that /metrics gives to Prometheus."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -9,6 +10,15 @@ from prometheus_client.registry import Collector
 from pedcast.serving.service import Service
 
 SECONDS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+FIGURES = {
+    "ade": ("ade_meters", "The best path's mean error, over the last minute or two."),
+    "fde": ("fde_meters", "Its error at the last step."),
+    "gain": ("gain_ratio", "The share of a straight line's error that it saves."),
+    "coverage_90": ("coverage_90_ratio", "How often the 90% region held the truth."),
+    "frame_rate": ("frame_rate_hertz", "How often a person was seen, in the last period."),
+    "noise": ("noise_meters", "The tracker's noise, in the last period."),
+    "speed": ("speed_meters_per_second", "The walkers' usual speed, in the last period."),
+}
 
 
 class Metrics(Collector):
@@ -42,9 +52,13 @@ class Metrics(Collector):
         yield _gauge("queued_requests", "Requests under way.", [], {(): self.service.queued.total()})
         yield _gauge("people", "People in the last forecast.", ["site"], {(s.name,): s.people for s in sites})
         yield _gauge("site_fault", "1 if /health names a fault.", ["site"], {(s.name,): bool(s.fault) for s in sites})
+        alarms = {(site.name, cause): 1.0 for site in sites for cause in site.alarms}
+        yield _gauge("alarm", "1 for each alarm, with its likely cause.", ["site", "cause"], alarms)
+        for figure, (name, meaning) in FIGURES.items():
+            yield _gauge(name, meaning, ["site"], {(s.name,): s.figures[figure] for s in sites if figure in s.figures})
 
 
-def _gauge(name: str, meaning: str, labels: list[str], values: dict[tuple[str, ...], float]) -> GaugeMetricFamily:
+def _gauge(name: str, meaning: str, labels: list[str], values: dict[Any, float]) -> GaugeMetricFamily:
     gauge = GaugeMetricFamily(f"pedcast_{name}", meaning, labels=labels)
     for key, value in values.items():
         gauge.add_metric(key, value)

@@ -4,8 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import replace
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,12 +12,14 @@ from typing import Any
 from pedcast.errors import UserError
 from pedcast.serving.champion import ServedModel
 from pedcast.serving.limits import MAX_QUEUED, MAX_QUEUED_EACH, Refusal
+from pedcast.serving.period_log import PeriodLog
 from pedcast.serving.site_files import check_name, stored_names
 from pedcast.serving.status import Reply, SiteStatus
 from pedcast.serving.workers import Worker
 
 TICK = 0.25  # seconds between looks at each worker, in which it saves at most one site
 RESTART_PAUSE = 5.0  # seconds before a worker that could not be started is tried again
+LOGGING_SECONDS = 5.0  # that MLflow gets for the last periods when the server stops
 SAVING_SECONDS = 60.0  # that a worker gets to save its sites when the server stops
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 class Service:
     """A worker for tables, so that a large one holds up no site; `workers` for the sites; and one for MLflow."""
 
-    def __init__(self, model: str | None, folder: Path, workers: int, max_sites: int) -> None:
+    def __init__(self, model: str | None, folder: Path, workers: int, max_sites: int, mlflow: bool) -> None:
         self.folder, self.max_sites = folder, max_sites
         self.tables, *self.site_workers = self.forecasters = [
             Worker("pedcast.serving.forecast_worker:ForecastWorker", folder) for _ in range(1 + workers)
@@ -34,6 +35,7 @@ class Service:
         self.registry = Worker("pedcast.serving.registry_worker:RegistryWorker")
         self._scratch = TemporaryDirectory(prefix="pedcast-serve-", ignore_cleanup_errors=True)
         self.model = ServedModel(model, self.forecasters, self.registry, Path(self._scratch.name))
+        self.periods = PeriodLog(self.registry, mlflow)
         self.statuses: dict[str, SiteStatus] = {}
         self.queued: Counter[str] = Counter()  # by site, with "" for tables
         self._homes: dict[str, Worker] = {}
@@ -51,13 +53,17 @@ class Service:
                         await self.at_site(name, "describe", create=True)
                 except UserError as error:
                     log.warning(error)
-            jobs = [self.model.follow(), *map(self._look_after, (self.registry, *self.forecasters))]
+            jobs = [
+                self.model.follow(),
+                self.periods.keep_sending(),
+                *map(self._look_after, (self.registry, *self.forecasters)),
+            ]
             tasks = [asyncio.create_task(job) for job in jobs]
             yield
         finally:
             for task in tasks:
                 task.cancel()
-            await asyncio.gather(self.registry.stop(2), *(one.stop(SAVING_SECONDS) for one in self.forecasters))
+            await asyncio.gather(self._stop_registry(), *(one.stop(SAVING_SECONDS) for one in self.forecasters))
             self._scratch.cleanup()
 
     @contextmanager
@@ -91,11 +97,14 @@ class Service:
         self.statuses.pop(name, None)
 
     def health(self) -> dict[str, Any]:
-        sites = {name: {"fault": one.fault, "alarms": one.alarms} for name, one in sorted(self.statuses.items())}
-        troubled = self.model.problem or any(one.fault or one.alarms for one in self.statuses.values())
+        shown = ("fault", "alarms", "figures")
+        sites = {name: {key: vars(one)[key] for key in shown} for name, one in sorted(self.statuses.items())}
+        troubled = (
+            self.model.problem or self.periods.problem or any(one.fault or one.alarms for one in self.statuses.values())
+        )
         status = "down" if not all(one.alive for one in self.forecasters) else "degraded" if troubled else "ok"
         model = {"model": self.model.version, "follows": self.model.follows, "model_problem": self.model.problem}
-        return {"status": status, **model, "sites": sites}
+        return {"status": status, **model, "mlflow_problem": self.periods.problem, "sites": sites}
 
     def _home(self, name: str, create: bool) -> Worker:
         if name in self._homes:
@@ -113,7 +122,16 @@ class Service:
 
     def _note(self, status: SiteStatus | None) -> None:
         if status:
-            self.statuses[status.name] = replace(status, periods=[])
+            old = self.statuses.get(status.name)
+            for cause in status.alarms.keys() - (old.alarms.keys() if old else set()):
+                log.warning(f"Alarm at {status.name}: {status.alarms[cause]}")
+            self.statuses[status.name] = status
+            self.periods.add(status)
+
+    async def _stop_registry(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.periods.send(), LOGGING_SECONDS)
+        await self.registry.stop(1)
 
     async def _look_after(self, worker: Worker) -> None:
         """Have it save its sites, and start it again if it has died. Its sites then load from their files."""

@@ -7,6 +7,7 @@ from typing import Any
 @dataclass(frozen=True)
 class SiteStatus:
     name: str
+    model: str = ""
     people: int = 0  # in its last forecast
     fault: str | None = None  # why its last frames were refused, or it could not be loaded or saved
     figures: dict[str, float] = field(default_factory=dict)  # the monitor's, over the last period or two

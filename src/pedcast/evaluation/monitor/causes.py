@@ -13,10 +13,11 @@ from pedcast.evaluation.monitor.routes import GROUP_SIZE, RouteMap
 
 CAUSES = ("frame_rate", "noise", "camera", "route", "stale")  # an earlier one disturbs the tests for the later ones
 MIN_PEOPLE = 6  # on each side of a comparison
-Z = 3.0  # standard errors
+Z = 3.5  # standard errors
 RATE_FACTOR, SPEED_FACTOR, NOISE_FACTOR, ERROR_FACTOR = 1.15, 1.5, 1.5, 1.4
-SHIFT_METRES, SHIFT_GAIN, SHIFT_Z = 0.5, 0.1, 2.5
-ROUTE_SHARE, ROUTE_SURPRISE = 0.1, 6.0
+SHIFT_METRES, SHIFT_GAIN, SHIFT_Z = 0.5, 0.15, 2.2
+ROUTE_SURPRISE = 6.0
+HARMLESS = 0.002  # metres added to all noise, so that a change in rounding is no alarm
 GAIN_FACTOR, LOW_COVERAGE = 1.15, 0.75
 
 
@@ -35,7 +36,9 @@ def findings(usual: np.ndarray, recent: np.ndarray, routes: RouteMap | None) -> 
 
 
 def _tracking(usual: np.ndarray, recent: np.ndarray) -> list[Finding]:
-    rate, speed, noise = (_change(usual[name], recent[name]) for name in ("interval", "speed", "noise"))
+    rate, speed = (_change(usual[name], recent[name]) for name in ("interval", "speed"))
+    noise = _change(usual["noise"] + HARMLESS, recent["noise"] + HARMLESS)
+    before, now = (100 * (value - HARMLESS) for value in (noise.before, noise.now))
     return [
         Finding(
             "frame_rate",
@@ -52,7 +55,7 @@ def _tracking(usual: np.ndarray, recent: np.ndarray) -> list[Finding]:
         Finding(
             "noise",
             noise.rise(NOISE_FACTOR),
-            f"The tracker's noise has risen from {100 * noise.before:.2g} to {100 * noise.now:.2g} cm. Check the lens, "
+            f"The tracker's noise has risen from {before:.1f} to {now:.1f} cm. Check the lens, "
             "the light, the camera's mount and the tracker's settings.",
         ),
     ]
@@ -62,7 +65,7 @@ def _places(routes: RouteMap, moving: np.ndarray) -> list[Finding]:
     shift, empty = routes.shift(moving), routes.emptiest_place(moving)
     moved = min(shift.metres / SHIFT_METRES, shift.gain / SHIFT_GAIN, shift.z / SHIFT_Z)
     # A camera that has moved empties places too, but they fill again when the paths are moved back.
-    surprise = min(empty.surprise, routes.emptiest_place(shift.undone(moving)).surprise)
+    surprise = min(empty.surprise, routes.emptiest_place(shift.undone(moving)).surprise if moved > 0.7 else np.inf)
     return [
         Finding(
             "camera",
@@ -72,7 +75,7 @@ def _places(routes: RouteMap, moving: np.ndarray) -> list[Finding]:
         ),
         Finding(
             "route",
-            min(surprise / ROUTE_SURPRISE, empty.usual_share / ROUTE_SHARE),
+            surprise / ROUTE_SURPRISE,
             f"A route has probably been closed, or is hidden from the camera: {empty.share:.0%} of walkers pass near "
             f"({empty.place.real:.1f}, {empty.place.imag:.1f}) m, where {empty.usual_share:.0%} used to.",
         ),

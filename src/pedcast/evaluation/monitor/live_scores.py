@@ -38,6 +38,7 @@ class LiveScores:
         self._origin = self._start = np.inf  # the times of the first sample, and of the present period's start
         self._parts: list[tuple[float, CleanSamples]] = []  # each with the time up to which it runs
         self._scored = self._last_scored = np.empty((0, len(COLUMNS)))  # in the present period, and the one before
+        self._figures: dict[str, float] = {}
 
     def add(self, samples: CleanSamples, until: float) -> list[Period]:
         """Take the samples that were trusted since the last call, up to `until`. Gives the periods that have ended."""
@@ -55,8 +56,7 @@ class LiveScores:
 
     def figures(self) -> dict[str, float]:
         """The scores over the present period and the one before."""
-        rows = np.concatenate([self._last_scored, self._scored])
-        return score_figures(dict(zip(COLUMNS, rows.T, strict=True)), np.ones(len(rows)))
+        return self._figures
 
     def _ripen(self, ripe: float) -> list[Period]:
         """Score the moments up to the time `ripe`, whose truth is all in."""
@@ -65,6 +65,8 @@ class LiveScores:
             self._score(self._samples(self._scored_until - reach), ripe)
             self._scored_until = ripe
         periods = self._end_periods(ripe)
+        rows = np.concatenate([self._last_scored, self._scored])
+        self._figures = score_figures(dict(zip(COLUMNS, rows.T, strict=True)), np.ones(len(rows)))
         self._parts = [part for part in self._parts if part[0] >= min(self._start, ripe - reach) - TOLERANCE]
         return periods
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pedcast.data.cleaning.noise import log_residuals
+from pedcast.data.points import as_complex
 from pedcast.data.resample import Samples
-from pedcast.data.walls import as_complex
 
 PERIOD = 60.0  # seconds, by default
 PATH_POINTS = 32

@@ -24,8 +24,8 @@ class MonitorReport:
     """What `monitor` found.
 
     Args:
-        periods: For each period with anyone in it: its `file` and `start`, its counts, its errors in metres, `gain` over
-            a straight line, `coverage_90`, `frame_rate`, `noise` in metres, `speed` in m/s, and its `alarm` or None.
+        periods: For each period with anyone in it: its `file` and `start`, its counts, its errors in metres, its
+            `gain` over a line, `coverage_90`, `frame_rate`, `noise` in metres, `speed` in m/s, and `alarm` or None.
         alarms: Each time that an alarm was raised: its `cause` and `message`, and the `file` and time `at` which.
 
     Example:
@@ -42,7 +42,7 @@ def monitor(
     tracks: Tracks | Sequence[Tracks],
     forecaster: ModelRef = None,
     *,
-    baseline: Tracks | Sequence[Tracks] = (),
+    baseline: Tracks | Sequence[Tracks] | None = None,
     period: float = PERIOD,
     site: SiteOption = True,
     targets: Targets = "pedestrian",
@@ -66,16 +66,16 @@ def monitor(
         UserError: If the tracks are too few for any period to be compared with what is usual.
 
     Example:
-        >>> import subprocess, pedcast
-        >>> _ = subprocess.run(["pedcast", "sample", "day.csv", "--seconds", "300"], capture_output=True)
-        >>> report = pedcast.monitor("day.csv", "kalman")
-        >>> len(report.periods), report.alarms
-        (5, [])
+        >>> import pedcast
+        >>> report = pedcast.monitor("walk.csv", "linear", baseline=["walk.csv"] * 7, period=10)
+        >>> len(report.periods), report.periods[0]["gain"], report.alarms
+        (3, 0.0, [])
     """
     if not isinstance(period, Real) or not 10 <= period <= 600:
         raise UserError(f"{option('period')} is from 10 to 600 seconds, not {period!r:.40}.")
     state, watch = SiteState(Forecaster.load(forecaster), site, targets), Watch()
-    earlier, report, compared = as_recordings(baseline), MonitorReport([], []), False
+    earlier = [] if baseline is None else as_recordings(baseline)
+    report, compared = MonitorReport([], []), False
     for number, recording in enumerate([*earlier, *as_recordings(tracks)]):
         state.check_unseen(recording)
         samples = clean_tracks(recording, max_gap, drop_strays=True)[0]

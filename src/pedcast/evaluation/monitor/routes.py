@@ -17,7 +17,8 @@ MAX_FITTED = 150  # walkers
 SEARCH = np.array(list(product(range(-2, 3), range(-2, 3), range(-1, 2))))  # steps in x, y and turning
 REFINE = SEARCH[abs(SEARCH).max(1) < 2]
 PLACE = 1.5  # metres along the side of a square whose passers-by are counted
-BUSY, EMPTY = 0.1, 0.1  # the share of walkers that makes a place part of a route; what is left of that when it is closed
+BUSY = 0.15  # the share of walkers that makes a place part of a route
+EMPTY = 0.1  # the most that is left of that share when the route is closed
 SIDE = 2**14  # such places along each side of the world
 
 
