@@ -21,7 +21,8 @@ CHANGED = {
     "route": LATER[LATER["id"] % 2 == 0],
     # Everyone now slows down and speeds up again, on the same routes.
     "stale": LATER.assign(
-        x=LATER["x"] + np.sin(AGE) * 0.7 * (1 - LATER["id"] % 2), y=LATER["y"] + np.sin(AGE) * 0.7 * (LATER["id"] % 2)
+        x=LATER["x"] + np.sin(1.083 * AGE) * 0.7 * (1 - LATER["id"] % 2),
+        y=LATER["y"] + np.sin(1.083 * AGE) * 0.7 * (LATER["id"] % 2),
     ),
 }
 
@@ -72,6 +73,7 @@ def test_a_stream_gets_the_periods_of_its_file():
     live, from_file = watcher.take_periods(), monitor(table).periods
     assert len(live) == 4
     for one, other in zip(live, from_file, strict=False):
+        assert one.pop("alarm") == other["alarm"]
         assert one == pytest.approx({name: other[name] for name in one}, rel=0.01)
 
 
