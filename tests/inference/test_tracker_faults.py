@@ -63,13 +63,12 @@ def test_an_occluded_person_is_forecast_throughout_with_a_region_that_grows(mode
     stream, areas = Stream(model, max_gap=1.5), []
     for frame in range(40):
         stream.add(frame / 10, ["a"], [[0.14 * frame, 0]])
-    for later in (0, 0.3, 0.6, 1.0, 1.4):
+    for later in np.arange(15) / 10:
         forecasts = stream.update(3.9 + later, [], [])
         assert forecasts.records()[0]["unseen"] == later == forecasts.table().unseen[0]
         assert forecasts.forecast.best[0, 0] == pytest.approx([1.4 * (4.3 + later), 0], abs=0.15)
         areas.append(forecasts.forecast.region().area[0])
-    # A network's own spread may waver as its history empties, but not so as to undo the growth in the first steps.
-    assert (np.diff(areas, axis=0)[:, 0] > 0).all() and (np.array(areas)[1:, :4] > areas[0][:4]).all()
+    assert (np.diff(areas, axis=0) > 0).all()
     assert len(stream.update(5.5, [], [])) == 0
 
 

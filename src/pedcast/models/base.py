@@ -214,6 +214,9 @@ class Model(nn.Module):
         paths are as `forecast` gave them.
         """
         self.check_crowd(batch)
+        if self.learns_occlusion and "unseen" in batch.context:
+            # Only `unseen` tells of an occlusion, or a region would shrink whenever another step counted as hidden.
+            batch = replace(batch, seen=batch.seen.cummax(1).values)
         with torch.inference_mode():
             prediction = self.forecast(self.prepare(batch))
             best = finish_best(batch, prediction.best, self.protocol.step)
