@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.special import gammaln
 
-from pedcast.evaluation.monitor.periods import MOVING
+from pedcast.evaluation.monitor.periods import MOVING, PATH_POINTS
 
 GROUP_SIZE = 2.0  # people come in groups, so this many count as one piece of evidence
 CELL, BLUR, MAX_CELLS = 0.25, 0.5, 256  # metres, metres, and cells along a side of the map of paths
@@ -19,6 +19,7 @@ REFINE = SEARCH[abs(SEARCH).max(1) < 2]
 PLACE = 1.5  # metres along the side of a square whose passers-by are counted
 BUSY = 0.15  # the share of walkers that makes a place part of a route
 EMPTY = 0.1  # the most that is left of that share when the route is closed
+ENDS = 1.0  # metres of a path that make no route, since where a tracker picks people up varies
 SIDE = 2**14  # such places along each side of the world
 
 
@@ -64,7 +65,7 @@ class RouteMap:
         blur = max(BLUR / self._cell, 1)
         density = gaussian_filter(counts, (0.5, blur, blur), mode=("wrap", "constant", "constant"), truncate=3).ravel()
         self._log_density = np.log(density + FLOOR * np.median(density[cells]))
-        self._places, self._passed = np.unique(self._passes(walkers), return_counts=True)
+        self._places, self._passed = np.unique(self._passes(walkers, ENDS), return_counts=True)
 
     def shift(self, walkers: np.ndarray) -> Shift:
         walkers = walkers[:: -(-len(walkers) // MAX_FITTED)]
@@ -114,10 +115,16 @@ class RouteMap:
         )
         return (direction * (2 * self._half[0] + 1) + x) * (2 * self._half[1] + 1) + y
 
-    def _passes(self, walkers: np.ndarray) -> np.ndarray:
-        """The numbers of the places that each walker passed, each once. Places overlap by half, along x and along y."""
+    def _passes(self, walkers: np.ndarray, ends: float = 0.0) -> np.ndarray:
+        """The numbers of the places that each walker passed, each once, leaving out `ends` metres at either end.
+
+        Places overlap by half, along x and along y.
+        """
         path = walkers["path"] - self.centre
-        path = np.hstack([path, (path[:, 1:] + path[:, :-1]) / 2]) / (PLACE / 2)
+        inner = np.minimum(abs(path - path[:, :1]), abs(path - path[:, -1:])) >= ends
+        path = np.where(inner, path, path[:, PATH_POINTS // 2, None])
+        between = np.where(inner[:, 1:] & inner[:, :-1], (path[:, 1:] + path[:, :-1]) / 2, path[:, 1:])
+        path = np.hstack([path, between]) / (PLACE / 2)
         x, y = (np.floor(part + SIDE // 2).clip(0, SIDE - 2).astype(np.int32) for part in (path.real, path.imag))
         places = np.sort(np.hstack([x * SIDE + y + corner for corner in (0, 1, SIDE, SIDE + 1)]), axis=1)
         return places[np.diff(places, prepend=-1) != 0]
