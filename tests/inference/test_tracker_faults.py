@@ -126,6 +126,11 @@ def test_a_forecast_does_not_know_an_id_s_later_class(street):
     assert predict(street, targets="cyclist").ids.tolist() == ["1", "2"]
 
 
+def test_a_row_with_no_class_keeps_its_id_s_in_a_file_and_a_stream(street):
+    sparse = street.assign(**{"class": street["class"].where(street.time < 0.2, "")})
+    assert answers(sparse)[-1] == predict(sparse).records(0) == predict(street).records(0)
+
+
 def test_a_stream_asks_about_class_numbers_and_takes_boxes_at_their_feet(street):
     expected = ends(answers(street)[-1])
     boxes = street.assign(**{"class": 2 * street.id - 2}, x1=50 * street.x - 9, x2=50 * street.x + 9)

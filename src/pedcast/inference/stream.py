@@ -180,7 +180,7 @@ class Stream:
             ids, positions, kinds = unpack_detections(ids, self.transform, self.kinds.given)
         (seconds, clock), (labels, xy, classes) = self._seconds(time), self._detections(ids, positions, kinds)
         self._check_order(seconds, labels)
-        kind, notes = self.kinds.of(classes)
+        kind, notes = self.kinds.of(labels, classes)
         if not (on_ground := ~self.transform.off_ground(xy)).all():
             notes.append(f"skipped {', '.join(map(repr, compress(labels, ~on_ground))):.200}: beyond the horizon")
         if seconds - self._tracks.cleaned_until > MAX_GAP:
