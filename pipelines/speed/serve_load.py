@@ -30,13 +30,14 @@ class Client:
         self.reader, self.writer = await asyncio.open_connection("127.0.0.1", port, limit=2**22)
         return self
 
-    async def post(self, path: str, body: bytes) -> None:
+    async def post(self, path: str, body: bytes) -> bytes:
         head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
         self.writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         headers = await self.reader.readuntil(b"\r\n\r\n")
         answer = await self.reader.readexactly(int(re.findall(rb"content-length: (\d+)", headers)[0]))
         if not headers.startswith(b"HTTP/1.1 200"):
             raise RuntimeError(f"{path}: {answer!r}")
+        return answer
 
 
 def frames(people: int, seconds: float, seed: int, fps: float = FPS) -> list[dict]:
@@ -76,8 +77,8 @@ async def table(port: int, server: psutil.Process, rounds: int = 10, calls: int 
 
 
 async def live(port: int, server: psutil.Process, sites: int, people: int, seconds: float) -> dict:
-    """Every frame of every site is answered with all the paths."""
-    cameras, times, rng = [], [], np.random.default_rng(0)
+    """Every frame of every site is answered with all the paths. `new` is the share that are not repeats."""
+    cameras, times, ages, rng = [], [], [], np.random.default_rng(0)
     for site in range(sites):
         first = int(FPS * (WARM_UP + rng.uniform(0, 10)))  # cameras are not all switched on at one moment
         own, client = frames(people, first / FPS + seconds, site), await Client().connect(port)
@@ -88,13 +89,14 @@ async def live(port: int, server: psutil.Process, sites: int, people: int, secon
         client, bodies = cameras[site]
         for number, body in enumerate(bodies):
             await asyncio.sleep((due := start + number / FPS) - time.perf_counter())
-            await client.post(f"/sites/{site}/frames", body)
+            answer = await client.post(f"/sites/{site}/frames", body)
             times.append(1000 * (time.perf_counter() - due))
+            ages.append(float(answer[answer.rindex(b":") + 1 : -1]))
 
     before, start = cpu_seconds(server), time.perf_counter() + 0.1
     await asyncio.gather(*(send(site, start + rng.random() / FPS) for site in range(sites)))
     figures = {"answers": len(times), "median_ms": np.median(times), "p99_ms": np.quantile(times, 0.99)}
-    figures["under_50_ms"] = np.mean(np.array(times) < 50)
+    figures |= {"under_50_ms": np.mean(np.less(times, 50)), "new": np.mean(np.equal(ages, 0)), "oldest_s": max(ages)}
     return figures | {"server_cpu_ms": 1000 * (cpu_seconds(server) - before) / len(times), "mb": megabytes(server)}
 
 

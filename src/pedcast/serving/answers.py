@@ -1,6 +1,6 @@
 """Writing an answer, the same way for a table and for a live site."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,21 +27,20 @@ class LoadedModel:
     version: str  # what answers call it
 
 
-def answer_json(model: LoadedModel, forecasts: TrackForecasts, asked: Questions, zones: Zones | None = None) -> bytes:
-    """The forecasts, and the answers to whatever else was asked."""
-    more: dict[str, Any] = {}
+def results(forecasts: TrackForecasts, asked: Questions, zones: Zones | None) -> dict[str, orjson.Fragment]:
+    """The forecasts, and the answers to whatever else was asked, each as JSON text."""
+    found: dict[str, Any] = {"forecasts": list(forecasts.array_records(asked.paths))}
     if asked.plan is not None:
-        more["risk"] = _risk(forecasts, asked.plan, asked)
+        found["risk"] = _risk(forecasts, asked.plan, asked)
     if zones:
-        more["zones"] = json_rows(zone_counts(forecasts, zones, asked.level))
+        found["zones"] = json_rows(zone_counts(forecasts, zones, asked.level))
     if asked.conflicts:
-        more["conflicts"] = json_rows(near_misses(forecasts))
-    return plain_answer(model, forecasts.notes, list(forecasts.array_records(asked.paths)), **more)
+        found["conflicts"] = json_rows(near_misses(forecasts))
+    return {name: orjson.Fragment(orjson.dumps(one, option=orjson.OPT_SERIALIZE_NUMPY)) for name, one in found.items()}
 
 
-def plain_answer(model: LoadedModel, notes: Sequence[str], records: Sequence[Any] = (), **more: Any) -> bytes:
-    answer = {"model": model.version, "forecasts": records, "notes": notes, **more}
-    return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
+def answer_json(model: LoadedModel, found: Mapping[str, Any], notes: Sequence[str], **more: Any) -> bytes:
+    return orjson.dumps({"model": model.version, **found, "notes": notes, **more})
 
 
 def _risk(forecasts: TrackForecasts, plan: list[Any], asked: Questions) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def create_app(service: Service, token: str | None) -> FastAPI:
         started = time.perf_counter()
         with service.place_in_queue(""):
             reply = await service.tables.call("table", await read_body(request, MAX_BODY))
-        metrics.answered("", time.perf_counter() - started, reply.people)
+        metrics.answered("", time.perf_counter() - started, reply)
         return _response(reply)
 
     @app.post("/sites/{site}/frames", responses=ANSWERS, openapi_extra=_takes(FramesRequest))
@@ -57,8 +57,8 @@ def create_app(service: Service, token: str | None) -> FastAPI:
         """Add frames to a site, which is made if it is new, and forecast everyone in view at the newest."""
         started = time.perf_counter()
         with service.place_in_queue(site):
-            reply = await service.at_site(site, "frames", await read_body(request, MAX_FRAMES_BODY), create=True)
-        metrics.answered(site, time.perf_counter() - started, reply.people)
+            reply = await service.add_frames(site, await read_body(request, MAX_FRAMES_BODY))
+        metrics.answered(site, time.perf_counter() - started, reply)
         return _response(reply)
 
     @app.put("/sites/{site}", openapi_extra=_takes(Settings))

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from pedcast.inference.site_saving import SAVE_EVERY
 from pedcast.serving.answers import LoadedModel
 from pedcast.serving.limits import Refusal
 from pedcast.serving.live_site import LiveSite
+from pedcast.serving.pacing import Pacer
 from pedcast.serving.schemas import WALK, FramesRequest, Settings, TableRequest, parse
 from pedcast.serving.site_files import SiteFiles
 from pedcast.serving.status import Reply, SiteStatus
@@ -28,6 +30,7 @@ class ForecastWorker:
         self.model: LoadedModel | None = None
         self.sites: dict[str, LiveSite] = {}
         self._locks: dict[str, BaseFileLock] = {}
+        self._pacer = Pacer()
         gc.freeze()  # a full collection of torch's and pandas' objects would hold up a frame for a tenth of a second
 
     def prepare(self, source: str | None, version: str | None, try_it: bool) -> str:
@@ -53,13 +56,14 @@ class ForecastWorker:
     def table(self, body: bytes) -> Reply:
         return Reply(*forecast_table(self._loaded(), parse(TableRequest, body)))
 
-    def frames(self, name: str, body: bytes) -> Reply:
+    def frames(self, name: str, body: bytes, waited: bool) -> Reply:
+        self._pacer.request(waited)
         request = parse(FramesRequest, body)
         site = self._site(name)
         try:
-            return Reply(site.answer(request), site.people * request.forecast, site=site.status())
+            return replace(site.answer(request, self._pacer), site=site.status())
         except UserError as error:
-            return Reply(orjson.dumps({"error": str(error)}), 0, getattr(error, "status", 400), site.status())
+            return Reply(orjson.dumps({"error": str(error)}), 0, getattr(error, "status", 400), site=site.status())
 
     def configure(self, name: str, body: bytes) -> Reply:
         """Give a site its settings. If they are new, its stream starts again from what has been learnt."""

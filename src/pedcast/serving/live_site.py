@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,23 @@ from pedcast.inference.site import Site
 from pedcast.inference.stream import Stream
 from pedcast.inference.stream_checks import FatalStreamError
 from pedcast.inference.stream_feed import Feed
-from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones, plain_answer
+from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones, results
 from pedcast.serving.limits import MAX_FRAMES, MAX_IN_VIEW, Refusal
-from pedcast.serving.schemas import FramesRequest, Settings, parse
+from pedcast.serving.pacing import Pacer
+from pedcast.serving.schemas import FramesRequest, Questions, Settings, parse
 from pedcast.serving.site_files import SiteFiles
-from pedcast.serving.status import SiteStatus
+from pedcast.serving.status import Reply, SiteStatus
 from pedcast.utils.files import write_text
 
 log = logging.getLogger(__name__)
 _writer = ThreadPoolExecutor(1)  # so that no frame waits for the disk
+
+
+@dataclass(frozen=True)
+class LastAnswer:
+    time: float  # seconds
+    asked: dict[str, Any]
+    results: dict[str, Any]
 
 
 class LiveSite:
@@ -48,6 +57,7 @@ class LiveSite:
             write_text(files.settings, settings.model_dump_json(indent=2, exclude_defaults=True) + "\n")
         self.people, self.changed_at = 0, float("inf")  # when the oldest frame that is not saved came
         self.fault: str | None = None
+        self._last: LastAnswer | None = None
         self._saving: Future | None = None
         self._unsaved: str | None = None  # why the last save failed
 
@@ -67,25 +77,35 @@ class LiveSite:
         self.settings, self.feed = settings, Feed(self.stream, settings.fps, None, settings.columns, answers=False)
 
     def use_model(self, model: LoadedModel) -> None:
-        self.model = model
+        self.model, self._last = model, None
         self.stream.use_model(model.forecaster)
 
-    def answer(self, request: FramesRequest) -> bytes:
-        """Take the frames, and forecast from the newest."""
+    def answer(self, request: FramesRequest, pacer: Pacer) -> Reply:
+        """Take the frames, and forecast from the newest unless the `pacer` says that there is no time."""
         if len(request.frames) > MAX_FRAMES:
             cure = 'Send fewer, or gather the detections of one time in {"time": …, "detections": […]}.'
             raise Refusal(f"{option('frames')} has more than {MAX_FRAMES:,} entries, which is the limit. {cure}", 413)
         zones = inline_zones(request.zones, self.stream.transform) or self.zones
         self._add(request.frames)
         if not request.forecast:
-            return plain_answer(self.model, self.stream.take_notes())
+            return Reply(answer_json(self.model, {"forecasts": []}, self.stream.take_notes()))
+        asked = {name: getattr(request, name) for name in Questions.model_fields}
+        max_age = self.stream.protocol.step if request.max_age is None else request.max_age
+        # A plan's times count from the newest frame, so its risk needs a forecast from then.
+        if (last := self._last) and last.asked == asked and request.plan is None:
+            age = self.stream.now - last.time
+            if age > 0 and pacer.may_repeat(age, max_age):
+                body = answer_json(self.model, last.results, self.stream.take_notes(), age=round(age, 3))
+                return Reply(body, repeated=True)
         forecasts = self.stream.forecast()
-        self.people = len(forecasts)
         try:
-            return answer_json(self.model, forecasts, request, zones)
+            self._last = LastAnswer(self.stream.now, asked, results(forecasts, request, zones))
         except UserError:  # a wrong question; the frames are kept, and the next answer has their notes
             self.stream.note(*forecasts.notes)
             raise
+        self.people = len(forecasts)
+        pacer.forecast_made()
+        return Reply(answer_json(self.model, self._last.results, forecasts.notes, age=0.0), self.people)
 
     def _add(self, frames: list[Any]) -> None:
         try:

@@ -8,6 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from pedcast.serving.service import Service
+from pedcast.serving.status import Reply
 
 SECONDS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 FIGURES = {
@@ -31,14 +32,18 @@ class Metrics(Collector):
             "pedcast_request_seconds", "Time to forecast.", ["site"], buckets=SECONDS, registry=self.registry
         )
         self.forecasts = Counter("pedcast_forecasts", "People forecast.", ["site"], registry=self.registry)
+        self.repeats = Counter(
+            "pedcast_repeated_answers", "Answers with an earlier frame's forecast.", ["site"], registry=self.registry
+        )
         self.registry.register(self)
 
-    def answered(self, site: str, seconds: float, people: int) -> None:
+    def answered(self, site: str, seconds: float, reply: Reply) -> None:
         self.seconds.labels(site).observe(seconds)
-        self.forecasts.labels(site).inc(people)
+        self.forecasts.labels(site).inc(reply.people)
+        self.repeats.labels(site).inc(reply.repeated)
 
     def forget(self, site: str) -> None:
-        for metric in (self.seconds, self.forecasts):
+        for metric in (self.seconds, self.forecasts, self.repeats):
             metric.labels(site)  # removing one that was never used is an error in some versions
             metric.remove(site)
 

@@ -81,6 +81,10 @@ class FramesRequest(Questions):
 
     frames: Annotated[list[Any], Field(description="Whole frames or lone detections, as `pedcast stream` takes them.")]
     forecast: Annotated[bool, Field(description="False only adds the frames, which is far quicker.")] = True
+    max_age: Annotated[
+        float | None,
+        Field(ge=0, le=2, description="A busy server may repeat a forecast younger than this; by default a step."),
+    ] = None
 
 
 class Answer(BaseModel):
@@ -89,6 +93,7 @@ class Answer(BaseModel):
     model: Annotated[str, Field(description="The version that answered.")]
     forecasts: Annotated[list[dict[str, Any]], Field(description="The records of `pedcast predict --json`.")]
     notes: Annotated[list[str], Field(description="How the tracks were read, and what was set aside or is in doubt.")]
+    age: Annotated[float | None, Field(description="At a site: seconds from the forecast to the newest frame.")] = None
     risk: Annotated[dict[str, Any] | None, Field(description="For a plan: overall, by_time and by_person.")] = None
     zones: Annotated[list[dict[str, Any]] | None, Field(description="The rows of `pedcast zones`.")] = None
     conflicts: Annotated[list[dict[str, Any]] | None, Field(description="The rows of `pedcast conflicts`.")] = None

@@ -92,6 +92,11 @@ class Service:
         self._note(reply.site)
         return reply
 
+    async def add_frames(self, name: str, body: bytes) -> Reply:
+        worker = self._home(name, create=True)
+        waits = any(other != name and self._homes.get(other) is worker for other in self.queued)
+        return await self.at_site(name, "frames", body, waits)
+
     async def delete(self, name: str) -> None:
         await self._home(name, create=False).call("delete", name)
         self.statuses.pop(name, None)

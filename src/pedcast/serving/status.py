@@ -20,4 +20,5 @@ class Reply:
     body: bytes
     people: int = 0  # who were forecast
     status: int = 200
+    repeated: bool = False  # it holds an earlier frame's forecast
     site: SiteStatus | None = None

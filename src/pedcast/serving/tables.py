@@ -14,7 +14,7 @@ from pedcast.data.table import Tracks
 from pedcast.errors import UserError, option
 from pedcast.inference.predict import forecast_parts, predict_in_parts
 from pedcast.inference.track_forecasts import TrackForecasts
-from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones
+from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones, results
 from pedcast.serving.limits import MAX_IN_VIEW
 from pedcast.serving.schemas import TableRequest
 
@@ -34,7 +34,7 @@ def forecast_table(model: LoadedModel, request: TableRequest) -> tuple[bytes, in
     parts = forecast_parts if zones or request.plan or request.conflicts else predict_in_parts
     options |= {"site": request.site_memory, "every_step": False}
     forecasts = TrackForecasts.join(list(parts(tracks, model.forecaster, **options)))
-    return answer_json(model, forecasts, request, zones), len(forecasts)
+    return answer_json(model, results(forecasts, request, zones), forecasts.notes), len(forecasts)
 
 
 def _read(request: TableRequest) -> Tracks:
