@@ -61,19 +61,22 @@ async def table(port: int, server: psutil.Process, rounds: int = 10, calls: int 
 
     body = orjson.dumps({"tracks": recording(57, 3.2).to_dict("list")})
     client, forecaster, history = await Client().connect(port), pedcast.Forecaster.load(), histories(57)
-    served, own, before = [], [], cpu_seconds(server)
+    served, own, own_cpu, before = [], [], 0.0, cpu_seconds(server)
     for _ in range(rounds):
         for _ in range(calls):
             started = time.perf_counter()
             await client.post("/forecast", body)
             served.append(time.perf_counter() - started)
+        own_cpu -= time.process_time()
         for _ in range(calls):
             started = time.perf_counter()
             forecaster.predict(history).paths  # noqa: B018 (they are made on first use)
             own.append(time.perf_counter() - started)
+        own_cpu += time.process_time()
     request, in_process = 1000 * np.median(served), 1000 * np.median(own)
     figures = {"request_ms": request, "in_process_ms": in_process, "ratio": request / in_process}
-    return figures | {"server_cpu_ms": 1000 * (cpu_seconds(server) - before) / len(served)}
+    cpu = cpu_seconds(server) - before
+    return figures | {"server_cpu_ms": 1000 * cpu / len(served), "cpu_ratio": cpu / own_cpu}
 
 
 async def live(port: int, server: psutil.Process, sites: int, people: int, seconds: float) -> dict:

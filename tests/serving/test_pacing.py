@@ -12,6 +12,7 @@ FRAMES = frames_of(crowd(seconds=4, fps=10))
 def ages(tmp_path, monkeypatch):
     """Sends the frames on a clock that moves `tick` seconds each time it is read, and gives the answers' ages."""
     monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr("gc.set_threshold", lambda _: None)
     worker = ForecastWorker(tmp_path)
     worker.prepare("linear", None, False)
     worker.switch()

@@ -56,7 +56,8 @@ def grids(samples: Samples, origin: float, step: float) -> Iterator[Grid]:
 
 def seconds_at(tracks: Tracks, at: str | float | None, step: float) -> float:
     """A forecast time as the file writes it, or None for the file's end, in the track table's seconds."""
-    first, last = tracks.table["time"].agg(["min", "max"])
+    time = tracks.table["time"].to_numpy()
+    first, last = time.min(), time.max()
     if at is None:
         return float(last)
     now = tracks.clock.to_seconds(at)

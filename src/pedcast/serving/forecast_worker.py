@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import orjson
+import torch
 from filelock import BaseFileLock, FileLock, Timeout
 
 from pedcast.errors import UserError, speaking_to
@@ -32,6 +33,7 @@ class ForecastWorker:
         self._locks: dict[str, BaseFileLock] = {}
         self._pacer = Pacer()
         gc.freeze()  # a full collection of torch's and pandas' objects would hold up a frame for a tenth of a second
+        gc.set_threshold(20_000)  # a request leaves few cycles
 
     def prepare(self, source: str | None, version: str | None, try_it: bool) -> str:
         """Load a model for `switch` to put in use, and give its version. `try_it` also checks that it forecasts."""
@@ -53,9 +55,11 @@ class ForecastWorker:
         for site in self.sites.values():
             site.use_model(self.model)
 
+    @torch.inference_mode()
     def table(self, body: bytes) -> Reply:
         return Reply(*forecast_table(self._loaded(), parse(TableRequest, body)))
 
+    @torch.inference_mode()
     def frames(self, name: str, body: bytes, waited: bool) -> Reply:
         self._pacer.request(waited)
         request = parse(FramesRequest, body)
