@@ -87,11 +87,11 @@ def all_periods(samples: Samples) -> dict[tuple[str, int], list[Period]]:
 
 
 def trials(found: dict[tuple[str, int], list[Period]], watches: list[Watch]) -> Iterator[dict]:
-    """Each fault begins at several times, and the monitor gets the ten minutes that follow, or what there is."""
+    """Each fault begins at several times. The monitor gets the next ten minutes, or what there is if that is five."""
     usual = found["", 0]
     late = max(usual[-1].end - WITHIN, FIRST_ONSET + PERIOD)
     ready = [n for n, one in enumerate(usual) if FIRST_ONSET <= one.start <= late and watches[n].baseline.is_ready]
-    ready = [number for number in ready if not watches[number].alarms]
+    ready = [n for n in ready if not watches[n].alarms and usual[-1].end - usual[n].start >= WITHIN / 2]
     for number in ready[:: max(-(-len(ready) // MAX_ONSETS), 5)]:
         for (name, _), faulty in list(found.items())[1:]:
             cause, onset = FAULTS.get(name, ["stale"])[0], usual[number].start

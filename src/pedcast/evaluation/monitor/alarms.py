@@ -16,7 +16,7 @@ from pedcast.scenes.storage import load_tensors, save_tensors
 LEARN_SECONDS, LEARN_PEOPLE = 180.0, 20  # that a baseline needs before anything is compared with it
 FROZEN_AFTER = 86_400.0  # seconds of learning, after which the baseline stays as it is, so that a slow drift shows
 MAX_BASELINE = 1500  # people, who are a fair sample of all that were seen
-SPANS = (180.0, 360.0, 600.0, np.inf)  # the latest seconds that are compared: a short span is quick, a long one sure
+SPANS = (180.0, 300.0, 600.0, np.inf)  # the latest seconds that are compared: a short span is quick, a long one sure
 RECENT_SECONDS, RECENT_WALKERS = 600.0, 100  # a quiet site's recent periods reach further back, to hold so many
 MAX_RECENT = 120  # periods
 MAX_COMPARED = 1500  # people of one period
@@ -88,7 +88,8 @@ class Watch:
         routes = RouteMap(moving) if len(moving := walkers(usual)) >= LEARN_PEOPLE else None
         seconds = np.cumsum([period.end - period.start for period in self.recent[::-1]])
         counts = np.unique(np.minimum(seconds.searchsorted(np.subtract(SPANS, 1e-3)) + 1, len(seconds)))
-        found = [one for count in counts for one in findings(usual, people_of(self.recent[-count:]), routes)]
+        spans = [(people_of(self.recent[-count:]), seconds[count - 1]) for count in counts]
+        found = [one for span in spans for one in findings(usual, *span, routes)]
         return {one.cause: one for one in sorted(found, key=lambda one: one.strength)}
 
     def _has_too_many(self) -> bool:

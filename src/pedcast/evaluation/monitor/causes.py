@@ -13,12 +13,14 @@ from pedcast.evaluation.monitor.routes import GROUP_SIZE, RouteMap
 
 CAUSES = ("frame_rate", "noise", "camera", "route", "stale")  # an earlier one disturbs the tests for the later ones
 MIN_PEOPLE = 6  # on each side of a comparison
+MIN_WALKERS = 15  # to say anything of where people walk, since a dozen may be one party
 Z = 3.5  # standard errors
-RATE_FACTOR, SPEED_FACTOR, NOISE_FACTOR, ERROR_FACTOR = 1.15, 1.5, 1.5, 1.4
+RATE_FACTOR, SPEED_FACTOR, NOISE_FACTOR, ERROR_FACTOR = 1.15, 1.6, 1.5, 1.4
 SHIFT_METRES, SHIFT_GAIN, SHIFT_Z = 0.5, 0.15, 2.2
 ROUTE_SURPRISE = 6.0
+ROUTE_SECONDS, ROUTE_WALKERS = 299.0, 40  # a bus or a lecture sends everyone one way for a few minutes
 HARMLESS = 0.002  # metres added to all noise, so that a change in rounding is no alarm
-GAIN_FACTOR, LOW_COVERAGE = 1.15, 0.75
+MEAN_FACTOR, GAIN_FACTOR, LOW_COVERAGE = 1.3, 1.15, 0.75
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,13 @@ class Finding:
     message: str
 
 
-def findings(usual: np.ndarray, recent: np.ndarray, routes: RouteMap | None) -> list[Finding]:
-    """What each test finds, however weak. `routes` is the map of the usual walkers, if there are enough."""
+def findings(usual: np.ndarray, recent: np.ndarray, seconds: float, routes: RouteMap | None) -> list[Finding]:
+    """What each test finds, however weak, in `recent` people from so many `seconds`.
+
+    `routes` is the map of the usual walkers, if there are enough.
+    """
     moving = walkers(recent)
-    places = _places(routes, moving) if routes and len(moving) >= MIN_PEOPLE else []
+    places = _places(routes, moving, seconds) if routes and len(moving) >= MIN_WALKERS else []
     return [*_tracking(usual, recent), *places, *_forecasts(usual, recent)]
 
 
@@ -61,7 +66,7 @@ def _tracking(usual: np.ndarray, recent: np.ndarray) -> list[Finding]:
     ]
 
 
-def _places(routes: RouteMap, moving: np.ndarray) -> list[Finding]:
+def _places(routes: RouteMap, moving: np.ndarray, seconds: float) -> list[Finding]:
     shift, empty = routes.shift(moving), routes.emptiest_place(moving)
     moved = min(shift.metres / SHIFT_METRES, shift.gain / SHIFT_GAIN, shift.z / SHIFT_Z)
     # A camera that has moved empties places too, but they fill again when the paths are moved back.
@@ -75,7 +80,7 @@ def _places(routes: RouteMap, moving: np.ndarray) -> list[Finding]:
         ),
         Finding(
             "route",
-            surprise / ROUTE_SURPRISE,
+            surprise / ROUTE_SURPRISE if seconds >= ROUTE_SECONDS and len(moving) >= ROUTE_WALKERS else 0,
             f"A route has probably been closed, or is hidden from the camera: {empty.share:.0%} of walkers pass near "
             f"({empty.place.real:.1f}, {empty.place.imag:.1f}) m, where {empty.usual_share:.0%} used to.",
         ),
@@ -90,6 +95,7 @@ def _forecasts(usual: np.ndarray, recent: np.ndarray) -> list[Finding]:
     error = _change(usual["ade"], recent["ade"])
     against_line = _change(*(people["ade"] / np.maximum(people["linear_ade"], 1e-3) for people in (usual, recent)))
     before, now = (score_figures(people, people["windows"]) for people in (usual, recent))
+    worse = error.rise(ERROR_FACTOR) if now["ade"] > MEAN_FACTOR * before["ade"] else 0
     missed = (before["coverage_90"] - now["coverage_90"]) / np.sqrt(GROUP_SIZE * 0.1 / len(recent))
     uncovered = min((0.9 - now["coverage_90"]) / (0.9 - LOW_COVERAGE), missed / Z)
     said = (
@@ -97,7 +103,7 @@ def _forecasts(usual: np.ndarray, recent: np.ndarray) -> list[Finding]:
         f"straight line's is {now['linear_ade']:.2f} m and was {before['linear_ade']:.2f}. Its 90% region holds "
         f"{now['coverage_90']:.0%}. Fine-tune it on recent tracks, or roll back if it has just been promoted."
     )
-    return [Finding("stale", max(error.rise(ERROR_FACTOR), against_line.rise(GAIN_FACTOR), uncovered), said)]
+    return [Finding("stale", max(worse, against_line.rise(GAIN_FACTOR), uncovered), said)]
 
 
 @dataclass(frozen=True)
