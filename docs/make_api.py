@@ -15,15 +15,17 @@ Every name here is imported from `pedcast`. This page is made from the docstring
 tests run each example in a folder that holds `walk.csv`, from `pedcast sample walk.csv --seconds 30`."""
 # Methods that serve the package's own modules, and may change in any release.
 INTERNAL = {
+    "ArrivalLog": "start watched_at is_due learn",
+    "Arrivals": "counts_from latest",
     "Batch": "tensors",
-    "Forecast": "of corrected few_path_numbers",
+    "Forecast": "of futures futures_in_parts corrected few_path_numbers",
     "Forecaster": "with_memory check_site calibration_name own_calibration",
     "Model": "calibrate scale_standing check_crowd",
     "Region": "from_shape",
     "Samples": "join last_fifth",
     "Signatures": "repeated_in",
     "SiteMemory": "extend forget arrays from_arrays recordings for_new_clock recall",
-    "TrackForecasts": "of",
+    "TrackForecasts": "of of_targets",
 }
 
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pedcast.evaluation.monitor.recordings import MonitorReport as MonitorReport
     from pedcast.evaluation.monitor.recordings import monitor as monitor
     from pedcast.evaluation.score import score as score
+    from pedcast.inference.arrivals import ArrivalLog as ArrivalLog
     from pedcast.inference.arrivals import Arrivals as Arrivals
     from pedcast.inference.collision_risk import Risk as Risk
     from pedcast.inference.forecast import Forecast as Forecast
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from pedcast.viz.plot import plot as plot
 
 _HOMES = {
+    "ArrivalLog": "inference.arrivals",
     "Arrivals": "inference.arrivals",
     "Batch": "scenes.batch",
     "Calibration": "inference.site",

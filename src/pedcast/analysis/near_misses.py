@@ -30,7 +30,9 @@ from pedcast.scenes.close_passes import bounding_boxes, overlapping
 
 RELATIVE_SPEED = 1.0  # m/s; those who pass more slowly are walking together, or queueing
 MOVING = 0.5  # m/s; a slower cyclist or vehicle is no danger to someone who walks past it
-SAMPLES, PARTNERS = 32, 4  # futures of each person, and how many of the other's each is tried against
+SAMPLES = 32  # futures of each person
+# Each is tried against one of the other's for each stride. Unequal strides keep the two's errors unrelated.
+STRIDES = (5, 11, 19, 29)
 PAIRS_AT_ONCE = 64  # of people, which keeps the work within the processor's cache
 
 
@@ -104,12 +106,13 @@ def near_misses(
         >>> for frame in range(30):
         ...     positions = [[0.0, 0.14 * (frame - 40)], [0.6 * (frame - 40), 0.0]]
         ...     forecasts = stream.update(frame / 10, ["a", "b"], positions, kinds=["person", "car"])
-        >>> pedcast.near_misses(forecasts).loc[0, ["id_a", "kind_b", "ttc"]].tolist()
-        ['a', 'vehicle', 0.78]
+        >>> pedcast.near_misses(forecasts)[["id_a", "kind_b", "ttc"]].to_numpy().tolist()
+        [['a', 'vehicle', 0.78]]
     """
     check_forecasts(forecasts)
     check_conflict_options(distance, min_probability)
     everyone = forecasts.with_others()
+    everyone = everyone.take(everyone.forecast.kind.argsort(kind="stable"))  # the same order whoever the targets were
     forecast, moment = everyone.forecast, np.unique(everyone.seconds, return_inverse=True)[1]
     futures, margin = forecast.futures(SAMPLES, eased=False), BODY_MARGIN[forecast.kind]
     none = np.empty((2, 0), int), np.empty(0), np.empty(0), np.empty(0, complex)
@@ -200,8 +203,8 @@ def _likely_conflicts(
     futures: Futures, pairs: np.ndarray, distance: float, margin: np.ndarray, min_probability: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The pairs (2, P) that are likely enough, their chances, and their conflicts' mean seconds ahead and place."""
-    (one, other), own = pairs, np.arange(SAMPLES).repeat(PARTNERS)
-    partner = (own + np.arange(len(own)) * (SAMPLES // PARTNERS)) % SAMPLES
+    (one, other), own = pairs, np.arange(SAMPLES).repeat(len(STRIDES))
+    partner = (own * np.tile(STRIDES, SAMPLES) + np.arange(len(own)) * (SAMPLES // len(STRIDES)) + 3) % SAMPLES
     apart = (futures.position[other] - futures.position[one]).astype(np.complex64)[:, None]
     a, b = futures.offsets[:, one].take(own, -1), (futures.offsets[:, other] + apart).take(partner, -1)
     steps = conflict_steps(a, b, distance, margin[pairs][..., None], futures.step)

@@ -101,8 +101,8 @@ def zone_counts(forecasts: TrackForecasts, zones: ZonesLike, level: float = LEVE
         >>> stream, zones = pedcast.Stream(), pedcast.read_zones({"hall": shapely.box(-20, -20, 20, 20)})
         >>> for frame in range(20):
         ...     forecasts = stream.update(frame / 10, ["a"], [[0.14 * frame, 0.0]])
-        >>> pedcast.zone_counts(forecasts, zones).loc[0, ["zone", "now", "high"]].tolist()
-        ['hall', 1, 1]
+        >>> pedcast.zone_counts(forecasts, zones)["expected"].round().tolist()[:3]
+        [1.0, 1.0, 1.0]
     """
     check_forecasts(forecasts)
     check_level(level)
@@ -148,10 +148,13 @@ def _counts(parts: Iterable[TrackForecasts], zones: Zones, level: float) -> pd.D
         sums.append(_sums(part, zones, row, len(times[-1])))
     present, protocol = np.concatenate(times), part.protocol
     seconds = _forecast_times(present, part.end, protocol.step)
-    mean, variance = np.zeros((2, len(seconds), protocol.horizon + 1, len(zones)))
+    mean, variance, leaving = np.zeros((3, len(seconds), protocol.horizon + 1, len(zones)))
     row = seconds.searchsorted(present - TOLERANCE)
-    mean[row], variance[row] = np.concatenate(sums, axis=1)
-    arriving = expected_arrivals(part.arrivals, zones, part.targets, seconds)
+    mean[row], variance[row], leaving[row] = np.concatenate(sums, axis=1)
+    # Until a site has been watched for a while, the best guess is that those who leave the view are replaced.
+    watched = part.arrivals.watched_at(seconds)[:, None, None] / BURST
+    guess, arriving = 1 / (1 + watched), expected_arrivals(part.arrivals, zones, part.targets, seconds)
+    arriving += guess * (leaving[:, 1:] - np.minimum(watched, 1) * arriving)
     expected = mean[:, 1:] + arriving
     margin = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(GROUP_SIZE * (variance[:, 1:] + arriving))
     moment, step, zone = np.indices(expected.shape).reshape(3, -1)
@@ -170,13 +173,17 @@ def _counts(parts: Iterable[TrackForecasts], zones: Zones, level: float) -> pd.D
 
 
 def _sums(part: TrackForecasts, zones: Zones, row: np.ndarray, times: int) -> np.ndarray:
-    """The mean and variance (2, times, horizon + 1, zones) of the count of those in view. `row` is each one's time."""
-    sums = np.zeros((2, times, part.protocol.horizon + 1, len(zones)))
+    """(3, times, horizon + 1, zones) for those in view, of whom `row` gives each one's time.
+
+    These are their count's mean and variance, and how many of those in the zone now will have left the view.
+    """
+    sums = np.zeros((3, times, part.protocol.horizon + 1, len(zones)))
     at_once = max(TESTS_AT_ONCE // (len(zones) * part.protocol.horizon), 1)
     for rows, futures in part.forecast.futures_in_parts(ZONE_SAMPLES, at_once):
         chance = (zones.contains(as_pairs(futures.points)).mean(2) * futures.in_view[..., None]).swapaxes(0, 1)
-        np.add.at(sums[0], row[rows], chance)
-        np.add.at(sums[1], row[rows], chance * (1 - chance))
+        leaving = chance[:, :1] * (1 - futures.in_view.T[..., None])
+        for total, each in zip(sums, (chance, chance * (1 - chance), leaving), strict=True):
+            np.add.at(total, row[rows], each)
     return sums
 
 

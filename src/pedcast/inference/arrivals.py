@@ -40,25 +40,38 @@ class Arrivals:
     watched: float
 
     def counts_from(self, watched: np.ndarray) -> np.ndarray:
-        # The time after which the rows count, at each of the times `watched`.
+        """The time after which the rows count, at each of the times `watched`."""
         before = self.time.searchsorted(watched, side="right") - MOST_POSITIONS
         return np.minimum(np.append(0, self.time)[np.maximum(before, 0)], np.maximum(watched - BURST, 0))
 
     def latest(self) -> "Arrivals":
-        # The row before those that count is kept, since it tells when they began.
+        """The rows that still count, and the one before them, which tells when they began."""
         rows = slice(max(self.time.searchsorted(self.counts_from(np.array(self.watched)), side="right") - 1, 0), None)
         return Arrivals(self.time[rows], self.age[rows], self.kind[rows], self.xy[rows], self.watched)
 
 
 @dataclass(frozen=True)
 class ArrivalLog:
-    """The arrivals so far, on the clock of one recording or stream."""
+    """The arrivals so far, on the clock of one recording or stream. `predict` and `Stream` keep it.
+
+    Args:
+        protocol: The model's step length and horizon.
+        gap: Seconds; a longer one starts a new track.
+        known: The arrivals.
+        before: Seconds for which the site was watched on earlier clocks.
+        since: This clock's time in seconds from which a new track is an arrival, and was not there at the start.
+
+    Example:
+        >>> from pedcast import predict
+        >>> float(predict("walk.csv").arrivals.since)
+        2.0
+    """
 
     protocol: Protocol
-    gap: float  # seconds; a longer one starts a new track
+    gap: float
     known: Arrivals
-    before: float  # seconds watched on earlier clocks
-    since: float = np.inf  # this clock's time from which tracks are arrivals, and were not there at the start
+    before: float
+    since: float = np.inf
 
     @staticmethod
     def start(protocol: Protocol, max_gap: float, earlier: Arrivals | None = None) -> "ArrivalLog":

@@ -336,6 +336,7 @@ class Forecast:
         return Futures(position, offsets, in_view, self.step)
 
     def futures_in_parts(self, count: int, people: int) -> Iterator[tuple[slice, Futures]]:
+        """The rows and the futures of so many `people` at a time, which bounds the memory."""
         for first in range(0, len(self), people):
             yield slice(first, first + people), self.futures(count, slice(first, first + people))
 

@@ -125,10 +125,12 @@ class TrackForecasts:
         return replace(parts[-1], forecast=Forecast.join([part.forecast for part in parts]), notes=notes, **rows)
 
     def take(self, rows: np.ndarray) -> "TrackForecasts":
+        """Some of the forecasts, by their `rows` or a mask, without the `others`."""
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in ROWS}
         return replace(self, forecast=self.forecast.take(rows), others=None, **taken)
 
     def of_targets(self, targets: tuple[int, ...]) -> "TrackForecasts":
+        """The forecasts of these kinds, with all the rest as their `others`."""
         if (chosen := np.isin(self.forecast.kind, targets)).all():
             return replace(self, targets=targets)
         own, others = self.take(chosen), self.take(~chosen)

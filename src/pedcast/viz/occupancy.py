@@ -48,6 +48,8 @@ def plot_occupancy(
         chance, extent = np.ma.masked_equal(grid.occupancy[step], 0), tuple(corners.T.ravel())
         image = axes.imshow(chance, "YlOrRd", LogNorm(FAINTEST, 1), origin="lower", extent=extent, interpolation="none")
         draw_walls(axes, everyone.walls, canvas)
+        for lines in axes.collections:  # lighter than on a single large picture
+            lines.set(linewidth=0.7, color="#777777")
         axes.scatter(*canvas(everyone.position).T, s=7, color=INK, linewidths=0, zorder=3)
         axes.set_title(f"in {grid.seconds[step]:g} s", fontsize=10, loc="left")
         frame_in_metres(axes, corners)
