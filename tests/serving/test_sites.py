@@ -58,6 +58,7 @@ def test_sites_frames_and_people_have_limits(shipped):
     assert shipped("PUT", "/sites/wrong", {"unit": "yard"}).status_code == 400  # which takes no place
     assert [shipped.frames(f"s{number}", []).status_code for number in range(room + 1)] == [200] * room + [409]
     assert {shipped("DELETE", f"/sites/s{number}").status_code for number in range(room)} == {204}
+    assert not [*shipped.folder.glob("sites/*s0*"), *shipped.folder.glob("sites/*wrong.*")]
     assert shipped("GET", "/sites/s0").status_code == 404 and 'site="s0"' not in shipped("GET", "/metrics").text
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -97,7 +98,7 @@ class ForecastWorker:
         if site := self.sites.pop(name, None):
             site.wait()
         files.delete()
-        self._locks.pop(name).release()
+        self._unlock(name)
 
     def save_due(self) -> SiteStatus | None:
         """Save the site that has waited longest, if it is due."""
@@ -125,9 +126,15 @@ class ForecastWorker:
         except OSError as error:
             raise Refusal(f"The site {name} cannot be kept in {self.folder}: {error}", 507) from None
         finally:
-            if name not in self.sites and (lock := self._locks.pop(name, None)):
-                lock.release()
+            if name not in self.sites:
+                self._unlock(name)
         return self.sites[name]
+
+    def _unlock(self, name: str) -> None:
+        if lock := self._locks.pop(name, None):
+            with suppress(OSError):  # Windows removes it on release, and not before
+                Path(lock.lock_file).unlink()
+            lock.release()
 
     def _locked_files(self, name: str) -> SiteFiles:
         """A site's files, which no other server may then write."""
