@@ -1,6 +1,6 @@
 """A load test of `pedcast serve`, on loopback: python pipelines/speed/serve_load.py [--output FILE]
 
-It starts its own server, and stops by itself after about a minute. Run it on an otherwise idle machine. The cameras
+It starts its own server, and stops by itself within a few minutes. Run it on an otherwise idle machine. The cameras
 send on their own clocks whether or not they have been answered, and each time counts from when its frame was due.
 """
 

@@ -8,13 +8,13 @@ from pedcast.errors import UserError
 
 # These are safe in a path, a metric's label and an MLflow query. Windows keeps a few names for its devices.
 NAME = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)\Z)[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
-SUFFIXES = (".site", ".json", ".baseline")
+SUFFIXES = (".site", ".settings", ".baseline")
 
 
 @dataclass(frozen=True)
 class SiteFiles:
     learnt: Path  # its memory and calibration, as `pedcast learn` writes them
-    settings: Path
+    settings: Path  # JSON, under a suffix that no other file of the user's will have
     baseline: Path  # what the monitor takes for usual
     lock: Path
 
