@@ -16,10 +16,10 @@ models:
       walls: true
       kinds: true
       leaving: true
-      leaver_weight: 0.3
+      leaver_weight: 0.45
       tempering: 0.6
     training:
-      epochs: 12
+      epochs: 48
       steps_per_epoch: 250
       batch_size: 1024
       balance: 0.5
@@ -30,7 +30,7 @@ models:
       weight_decay: 0.1
       clip: 1.0
       bfloat16: true
-      validate_every: 6
+      validate_every: 8
       augmentation:
         mirror: true
         scale: 0.3

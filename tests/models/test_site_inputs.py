@@ -8,7 +8,7 @@ import torch
 from helpers import untrained, walkers
 
 from pedcast import read_walls
-from pedcast.models.layers.leaving import STAY_BIAS, carried_on, chance_in_view, leaving_loss
+from pedcast.models.layers.leaving import STAY_BIAS, carried_on, chance_in_view, leaving_loss, without_unfinished
 from pedcast.models.layers.own_frame import Frame
 from pedcast.models.layers.traffic import with_traffic
 from pedcast.models.layers.wall_features import wall_features
@@ -58,3 +58,12 @@ def test_leaving_is_scored_up_to_the_step_at_which_it_happened():
     logits = stay.logit() - STAY_BIAS
     assert leaving_loss(logits, torch.tensor([[1.0, 1, 0, 0]])).item() == pytest.approx(-np.log(0.9 * 0.5 * 0.8))
     assert chance_in_view(logits)[0].tolist() == pytest.approx([0.9, 0.45, 0.09, 0.063], abs=1e-6)
+
+
+def test_a_recalled_walk_that_ends_where_someone_now_is_does_not_count_as_leaving():
+    history = torch.tensor(walkers((0, 0, 0.5, 0)), dtype=torch.float32)
+    neighbours = torch.tensor(walkers((2, 1, 0.5, 0), (np.nan, np.nan, 0, 0)), dtype=torch.float32)[None]
+    ends = torch.tensor([[-0.2, 0], [2, 1], [2, -0.5]])  # the person's own, the neighbour's, and that of one who left
+    recalled = torch.full((1, 3, 14, 2), torch.nan)
+    recalled[0, :, :8] = history + ends[:, None]
+    assert without_unfinished(recalled, history, neighbours)[0, :, 0, 0].isfinite().tolist() == [False, False, True]

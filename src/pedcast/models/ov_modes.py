@@ -21,7 +21,7 @@ from torch.nn import functional as F
 from pedcast.data.cleaning.smoothing import QUIET
 from pedcast.data.kinds import CYCLIST, VEHICLE
 from pedcast.models.base import Model, Prediction
-from pedcast.models.layers.leaving import carried_on, chance_in_view, leaving_loss, without_ends
+from pedcast.models.layers.leaving import carried_on, chance_in_view, leaving_loss, without_ends, without_unfinished
 from pedcast.models.layers.own_frame import Frame, log_size, nearness_of, own_frame, squash
 from pedcast.models.layers.separation import Separation
 from pedcast.models.layers.traffic import KIND_FEATURES, TRAFFIC_FEATURES, kind_features, traffic_features, with_traffic
@@ -252,8 +252,10 @@ class OVModes(Model):
         return total.sum() / weight.mean(1).sum().clamp(min=1)
 
     def forecast(self, batch: Batch) -> Prediction:
-        if "site_memory" in batch.context and not self.network.leaving:
-            batch = batch.adding(site_memory=without_ends(batch.context["site_memory"]))
+        if (recalled := batch.context.get("site_memory")) is not None and self.network.leaving:
+            batch = batch.adding(site_memory=without_unfinished(recalled, batch.history, batch.context["neighbours"]))
+        elif recalled is not None:
+            batch = batch.adding(site_memory=without_ends(recalled))
         out: Outputs = self(batch)
         frame = out.frame
         paths = frame.outward(self._paths(frame, out.step, out.corrections))

@@ -4,6 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pedcast.models.layers.separation import closest_approach
+from pedcast.models.layers.vectors import length
+
+ON_TRACK = 0.15  # metres from someone's track
+LAG = 6  # positions of it; the memory lags behind someone who is occluded
 SPAN = 3  # steps over which the velocity at leaving is taken
 STAY_BIAS = 3.0  # added to the logit of staying for another step, which is nearly always likely
 
@@ -26,6 +31,19 @@ def leaving_loss(logits: Tensor, present: Tensor) -> Tensor:
 def chance_in_view(logits: Tensor) -> Tensor:
     """The chance (N, horizon) of having stayed for every step so far."""
     return F.logsigmoid(logits + STAY_BIAS).cumsum(1).exp()
+
+
+def without_unfinished(recalled: Tensor, history: Tensor, neighbours: Tensor) -> Tensor:
+    """Recalled walks (N, M, T, 2) without those that stop short only because their walker has got no further yet.
+
+    Such a walk ends on the recent track of the person or of a neighbour, and would be taken for someone leaving.
+    """
+    known = (~recalled[..., 0].isnan()).sum(-1)
+    end = torch.view_as_complex(recalled).gather(2, (known[..., None] - 1).clamp(min=0))
+    recent = torch.cat([history[:, None, -LAG:], neighbours[:, :, -LAG:]], dim=1).permute(3, 2, 0, 1)[..., None, :]
+    gap = closest_approach(recent[:, 0] - torch.stack([end.real, end.imag]), recent[:, -1] - recent[:, 0])
+    unfinished = (length(gap) < ON_TRACK).any(-1) & (known < recalled.shape[2])
+    return recalled.masked_fill(unfinished[..., None, None], torch.nan)
 
 
 def without_ends(recalled: Tensor) -> Tensor:
