@@ -28,7 +28,7 @@ def _steps_back(tracks: Tracks, lines: np.ndarray) -> np.ndarray:
     In rows that are only out of order, the position falls back together with the time.
     """
     table = tracks.table
-    person = table["id"].cat.codes.to_numpy()
+    person = table["id"].array.codes
     disordered = person[1:][(np.diff(lines) < 0) & (np.diff(person) == 0)]
     rows = np.flatnonzero(np.isin(person, disordered)) if len(disordered) else disordered
     if len(rows) < 8:

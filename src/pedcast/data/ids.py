@@ -23,8 +23,9 @@ def parse_ids(column: pd.Series) -> pd.Categorical:
         codes, found = pd.factorize(column.astype("string"))
     labels = [id_label(value) for value in found.tolist()]
     ordered = sorted(set(labels) - NO_ID, key=id_order)
-    categories = pd.Index(ordered, dtype=str)
-    return pd.Categorical.from_codes(np.append(categories.get_indexer(labels), -1)[codes], categories)
+    place = {label: number for number, label in enumerate(ordered)}
+    places = np.array([*(place.get(label, -1) for label in labels), -1])
+    return pd.Categorical.from_codes(places[codes], pd.Index(ordered, dtype=str))
 
 
 def id_order(label: str) -> tuple[int, int, str]:

@@ -20,7 +20,7 @@ def intervals(person: np.ndarray, time: np.ndarray) -> np.ndarray:
 
 def joined(table: pd.DataFrame) -> np.ndarray:
     """Which rows, of all but the last, are followed by one of the same track."""
-    return (np.diff(table["id"].cat.codes.to_numpy()) == 0) & (np.diff(table["time"].to_numpy()) <= MAX_GAP + 1e-6)
+    return (np.diff(table["id"].array.codes) == 0) & (np.diff(table["time"].to_numpy()) <= MAX_GAP + 1e-6)
 
 
 def tracked_span(table: pd.DataFrame) -> tuple[float, float]:
@@ -72,4 +72,4 @@ def moves(table: pd.DataFrame, span: float) -> Moves:
     dx, dy = (
         np.interp(stop, axis, values) - values[starts] for values in (table["x"].to_numpy(), table["y"].to_numpy())
     )
-    return Moves(table["id"].cat.codes.to_numpy()[starts], np.hypot(dx, dy), stop - axis[starts])
+    return Moves(table["id"].array.codes[starts], np.hypot(dx, dy), stop - axis[starts])

@@ -61,7 +61,7 @@ def _refusal(tracks: Tracks, message: str) -> UserError:
 
 def _check_intervals(tracks: Tracks) -> None:
     table = tracks.table
-    steps = intervals(table["id"].cat.codes.to_numpy(), table["time"].to_numpy())
+    steps = intervals(table["id"].array.codes, table["time"].to_numpy())
     if len(table) >= 50 and not len(steps) and table["time"].nunique() > 10:
         cure = f"Give the tracker's ids with {option('columns')}."
         raise _refusal(tracks, f"no id appears twice, so there are no tracks. {cure}")
@@ -115,7 +115,7 @@ def _check_height(tracks: Tracks, table: pd.DataFrame) -> list[str]:
     band = f"y stays between {low:.1f} and {top:.1f} m"
     rows = table.iloc[:50_000]
     rows = rows.assign(time=(rows["time"] * 10).round()).drop_duplicates(["id", "time"])
-    points, person = rows[["time", "x", "y"]].to_numpy(), rows["id"].cat.codes.to_numpy()
+    points, person = rows[["time", "x", "y"]].to_numpy(), rows["id"].array.codes
     distance, nearest = (column[:, 1] for column in KDTree(points).query(points, 2))
     meet = (distance < 0.15) & (distance > 0)
     if len(np.union1d(person[meet], person[nearest[meet]])) >= 4:

@@ -19,7 +19,7 @@ from pedcast.data.timestamps import YEAR_LAST, is_stamped, stamps
 from pedcast.errors import option
 
 FEW_CLASHES = 3, 0.02  # rows, or a share of them, that may repeat an id and time at another position
-TOTALS = r"(?:(?:grand |sub)?totals?|sum|mean|average):?"
+TOTALS = re.compile(r"(?:(?:grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,8 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
 
     for reason, mask in raw.skip.items():
         drop(mask, reason, refuse=False)
-    if len(totals := person.categories[person.categories.str.fullmatch(TOTALS, case=False)]):
+    labels = person.categories.tolist()  # for a small table, plain strings are many times quicker than pandas'
+    if totals := list(filter(TOTALS.fullmatch, labels)):
         summed = np.asarray(person.isin(totals))
         # Somebody whose id really is "sum" has more than one row.
         drop(summed & (summed.sum() == len(totals)), "of a spreadsheet's totals")
@@ -78,7 +79,7 @@ def valid_rows(source: Source, raw: RawTracks, options: ReadOptions) -> Rows:
     if strict:
         odd = [name for name in person.categories if FLOAT_ID.fullmatch(name) or name.lower() in ("inf", "-inf")]
         fault(person.isin(odd), "a fractional or infinite id", "Ids are whole numbers or text")
-    for label in person.categories[person.categories.isin(UNTRACKED)]:
+    for label in filter(UNTRACKED.__contains__, labels):
         if len(person.categories) == 1:
             raise source.error(
                 f"every id is {label}, so these are detections, not tracks. Run a tracker on them first."
@@ -187,8 +188,8 @@ def _duplicates_to_drop(
 
 def _non_numeric_id_notes(source: Source, person: pd.Categorical, line: np.ndarray) -> list[str]:
     """Among numbered people, an id such as NA or #REF! may be a name, but more likely stands for a lost one."""
-    labels = person.categories
-    odd = labels[~labels.str.fullmatch(WHOLE_ID.pattern)]
+    labels = person.categories.tolist()
+    odd = [label for label in labels if not WHOLE_ID.fullmatch(label)]
     if not 0 < 2 * len(odd) < len(labels):
         return []
     where = source.where(line[person == odd[0]])
