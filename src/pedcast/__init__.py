@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from pedcast.inference.site import Calibration as Calibration
     from pedcast.inference.site import Site as Site
     from pedcast.inference.site_memory import site_memory as site_memory
-    from pedcast.inference.stream import Stream as Stream
+    from pedcast.inference.streaming.stream import Stream as Stream
     from pedcast.inference.track_forecasts import TrackForecasts as TrackForecasts
     from pedcast.models.base import Model as Model
     from pedcast.models.base import Prediction as Prediction
@@ -92,7 +92,7 @@ _HOMES = {
     "Signatures": "scenes.overlap",
     "Site": "inference.site",
     "SiteMemory": "scenes.site_memory",
-    "Stream": "inference.stream",
+    "Stream": "inference.streaming.stream",
     "TrackForecasts": "inference.track_forecasts",
     "Tracks": "data.table",
     "UserError": "errors",

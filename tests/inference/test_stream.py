@@ -9,8 +9,8 @@ from helpers import crowd, untrained
 
 from pedcast import Stream, UserError, predict, read_tracks
 from pedcast.data.ground_transform import GroundTransform
-from pedcast.inference import stream_io as text
-from pedcast.inference.stream_io import bounded_lines, forecast_lines
+from pedcast.inference.streaming import json_lines as text
+from pedcast.inference.streaming.json_lines import bounded_lines, forecast_lines
 from pedcast.scenes import site_memory as site
 
 
@@ -108,7 +108,7 @@ def test_a_frame_s_bad_detections_get_one_warning(caplog):
     [("MAX_PEOPLE", 0, "50 people at one time"), ("MAX_STREAM_TIMES", 1e-7, "50 different")],
 )
 def test_a_clock_that_stands_still_ends_the_stream_before_it_fills_memory(monkeypatch, limit, tick, message):
-    monkeypatch.setattr(f"pedcast.inference.stream.{limit}", 50)
+    monkeypatch.setattr(f"pedcast.inference.streaming.stream.{limit}", 50)
     with pytest.raises(UserError, match=rf"line \d+: more than {message}"):
         answers(json.dumps({"id": n, "time": n * tick, "x": n, "y": 0}) for n in range(999))
 
@@ -188,7 +188,7 @@ def test_the_command_asks_for_a_missing_rate_or_scale(table, cli, monkeypatch):
 def test_memory_stays_flat_over_a_day(monkeypatch):
     monkeypatch.setattr(site, "CAPACITY", 2048)
     monkeypatch.setattr(site, "BLOCK", 256)
-    monkeypatch.setattr("pedcast.inference.stream_checks.ENOUGH_FRAMES", 64)
+    monkeypatch.setattr("pedcast.inference.streaming.checks.ENOUGH_FRAMES", 64)
     stream, sizes = Stream(untrained("ov-modes", width=16, blocks=0)), []
     for minute in range(0, 24 * 60, 5):  # every five minutes, four new people cross
         for step in range(12):

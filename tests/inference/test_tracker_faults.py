@@ -11,8 +11,8 @@ from helpers import crowd
 
 from pedcast import Faults, Stream, UserError, plot, predict, read_tracks, score, site_memory
 from pedcast.data.ground_transform import ground_transform
-from pedcast.inference.stream_feed import Feed
-from pedcast.inference.stream_io import forecast_lines
+from pedcast.inference.streaming.feed import Feed
+from pedcast.inference.streaming.json_lines import forecast_lines
 from pedcast.tracks.faults import add_faults
 
 

@@ -10,7 +10,7 @@ from pedcast.analysis.tables import json_rows
 from pedcast.analysis.zone_counts import check_level, check_zones_fit, zone_counts
 from pedcast.data.zones_reader import ZonesLike, read_zones
 from pedcast.errors import UserError
-from pedcast.inference.stream import Stream
+from pedcast.inference.streaming.stream import Stream
 from pedcast.inference.track_forecasts import TrackForecasts
 
 CHECKED_POSITIONS = 1000  # after which the zones are checked against the tracks

@@ -276,8 +276,8 @@ def stream(
     """Forecast live: JSON lines in, JSON lines out."""
     from pedcast.analysis.stream_answers import conflicts_question, zones_question
     from pedcast.data.ground_transform import ground_transform
-    from pedcast.inference.site_saving import keeping_site
-    from pedcast.inference.stream_io import bounded_lines, forecast_lines
+    from pedcast.inference.streaming.json_lines import bounded_lines, forecast_lines
+    from pedcast.inference.streaming.site_saving import keeping_site
 
     forecaster, transform = pedcast.Forecaster.load(model), ground_transform(unit, scale, homography)
     is_new = site and site_file is not None and not site_file.exists()

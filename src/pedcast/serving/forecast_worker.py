@@ -13,7 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from pedcast.errors import UserError, speaking_to
 from pedcast.inference.forecaster import Forecaster
-from pedcast.inference.site_saving import SAVE_EVERY
+from pedcast.inference.streaming.site_saving import SAVE_EVERY
 from pedcast.serving.answers import LoadedModel
 from pedcast.serving.limits import Refusal
 from pedcast.serving.live_site import LiveSite

@@ -13,9 +13,9 @@ from pedcast.errors import UserError, option
 from pedcast.evaluation.monitor.alarms import Baseline, Watch
 from pedcast.evaluation.monitor.stream_monitor import StreamMonitor
 from pedcast.inference.site import Site
-from pedcast.inference.stream import Stream
-from pedcast.inference.stream_checks import FatalStreamError
-from pedcast.inference.stream_feed import Feed
+from pedcast.inference.streaming.checks import FatalStreamError
+from pedcast.inference.streaming.feed import Feed
+from pedcast.inference.streaming.stream import Stream
 from pedcast.serving.answers import LoadedModel, answer_json, check_crowd, inline_walls, inline_zones, results
 from pedcast.serving.limits import MAX_FRAMES, MAX_IN_VIEW, Refusal
 from pedcast.serving.pacing import Pacer

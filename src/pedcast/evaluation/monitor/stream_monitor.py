@@ -8,7 +8,7 @@ from pedcast.data.resample import LATE, TOLERANCE, CleanSamples
 from pedcast.evaluation.monitor.alarms import Watch
 from pedcast.evaluation.monitor.live_scores import LiveScores
 from pedcast.evaluation.monitor.periods import PERIOD, figures
-from pedcast.inference.stream import Stream
+from pedcast.inference.streaming.stream import Stream
 
 SCORE_EVERY = 2.0  # seconds; the stream's samples and site memory reach back far enough for this
 

@@ -31,10 +31,10 @@ from pedcast.inference.forecast_time import window_at
 from pedcast.inference.forecaster import Forecaster, ModelRef
 from pedcast.inference.site import Site
 from pedcast.inference.site_state import SiteOption, SiteState
-from pedcast.inference.stream_checks import FatalStreamError, StreamCheck
-from pedcast.inference.stream_kinds import StreamKinds
-from pedcast.inference.stream_tracks import LiveTracks
-from pedcast.inference.stream_walls import LiveWalls
+from pedcast.inference.streaming.checks import FatalStreamError, StreamCheck
+from pedcast.inference.streaming.kinds import StreamKinds
+from pedcast.inference.streaming.live_tracks import LiveTracks
+from pedcast.inference.streaming.live_walls import LiveWalls
 from pedcast.inference.targets import Targets, parse_targets
 from pedcast.inference.track_forecasts import TrackForecasts
 from pedcast.scenes.windows import with_walls

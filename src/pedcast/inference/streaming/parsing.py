@@ -21,9 +21,9 @@ from pedcast.data.limits import MAX_COLUMNS, MAX_COORDINATE, MAX_PEOPLE, MAX_TIM
 from pedcast.data.resample import MAX_GAP
 from pedcast.data.timestamps import is_stamped, stamps
 from pedcast.errors import UserError, option
-from pedcast.inference.stream import track_id
-from pedcast.inference.stream_checks import ENOUGH_ROWS, FatalStreamError
-from pedcast.inference.stream_kinds import StreamKinds
+from pedcast.inference.streaming.checks import ENOUGH_ROWS, FatalStreamError
+from pedcast.inference.streaming.kinds import StreamKinds
+from pedcast.inference.streaming.stream import track_id
 
 SOURCE = Source("The stream")
 CHECK_SECONDS = (3.0, 15.0, 60.0)  # when the other keys of the detections so far are checked

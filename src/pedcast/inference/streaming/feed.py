@@ -11,9 +11,9 @@ from pedcast.data.motion import STRAY
 from pedcast.data.resample import LATE, TOLERANCE
 from pedcast.data.table import count
 from pedcast.errors import UserError, option
-from pedcast.inference.stream import Stream
-from pedcast.inference.stream_checks import FatalStreamError
-from pedcast.inference.stream_parsing import Detection, Record, RecordParser
+from pedcast.inference.streaming.checks import FatalStreamError
+from pedcast.inference.streaming.parsing import Detection, Record, RecordParser
+from pedcast.inference.streaming.stream import Stream
 from pedcast.inference.track_forecasts import TrackForecasts
 
 FRAME_SPREAD = 0.02  # seconds; lone detections of different ids that are this close in time are one frame

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pedcast.inference.stream import Stream
+from pedcast.inference.streaming.stream import Stream
 
 SAVE_EVERY = 30.0  # seconds, which is the most that a kill or a power cut loses
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from pedcast.data.io.numbers import EMPTY
 from pedcast.data.io.source import Source
 from pedcast.data.limits import MAX_PEOPLE
 from pedcast.errors import UserError
-from pedcast.inference.stream_checks import FatalStreamError
+from pedcast.inference.streaming.checks import FatalStreamError
 
 MAX_CLASSES = 1000  # a key with more values holds something else, and further ones count as having no class
 

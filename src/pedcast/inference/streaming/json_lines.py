@@ -10,8 +10,8 @@ from pydantic_core import to_json
 
 from pedcast.data.limits import MAX_STREAM_LINE
 from pedcast.errors import UserError
-from pedcast.inference.stream import Stream
-from pedcast.inference.stream_feed import Answer, Feed
+from pedcast.inference.streaming.feed import Answer, Feed
+from pedcast.inference.streaming.stream import Stream
 from pedcast.inference.track_forecasts import TrackForecasts
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Forecasting live: `Stream`, and the parsing, checks and cleaning of the frames that it takes."""
