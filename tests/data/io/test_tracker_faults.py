@@ -239,3 +239,24 @@ def test_inspect_takes_a_file_or_a_dataframe(tmp_path):
 def test_seconds_and_nanoseconds_in_two_columns_make_one_time(read):
     tracks = read("secs,nsecs,id,x,y\n7,500000000,1,0,0\n7,750000000,1,0.3,0\n8,0,1,0.6,0\n")
     assert tracks.table["time"].tolist() == [7.5, 7.75, 8]
+
+
+@pytest.mark.parametrize("name", ["day", "location", "Floor"])
+def test_two_days_or_places_on_one_clock_are_not_one_crowd(name):
+    with pytest.raises(UserError, match="several recordings"):
+        read_tracks(WALK.assign(**{name: np.where(ID < 2, "a", "b")}))
+    # People who pass from one value to the other share a recording.
+    assert_is_the_walk(read_tracks(WALK.assign(**{name: np.where(FRAME + 10 * ID < 60, "a", "b")})))
+
+
+def test_days_that_follow_each_other_are_one_recording():
+    days = WALK.assign(time=WALK.time + 86_400 * (ID >= 2), day=1 + (ID >= 2))
+    assert read_tracks(days).table["id"].nunique() == 4
+
+
+def test_centres_with_an_aspect_ratio_are_not_taken_for_feet(tmp_path):
+    rows = pd.DataFrame({"f": FRAME, "i": ID, "x": 100 * WALK.x, "y": 100 * WALK.y, "a": 0.41, "h": 170.0})
+    rows.to_csv(path := tmp_path / "sort.txt", header=False, index=False)
+    with pytest.raises(UserError, match="centre, aspect ratio and height"):
+        read_tracks(path, fps=10, scale=0.01)
+    assert_is_the_walk(read_tracks(path, fps=10, scale=0.01, columns="frame,id,x,y"))

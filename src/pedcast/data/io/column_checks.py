@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from pedcast.data.io.column_names import RECORDING_ROLES
 from pedcast.data.io.column_roles import Columns
 from pedcast.data.io.numbers import numbers
 from pedcast.data.io.raw_table import RawTable
@@ -18,10 +19,10 @@ def check_one_recording(raw: RawTable, columns: Columns) -> None:
     for role, indices in columns.others.items():
         for index in indices:
             cells = raw.cells[index]
-            if role not in ("recording", "file") and not RECORDING_FILE.search(str(cells.iloc[0])):
+            if role not in RECORDING_ROLES and not RECORDING_FILE.search(str(cells.iloc[0])):
                 continue
             values = [value for value in pd.unique(cells.dropna().astype("string")) if value.strip()]
-            if len(values) > 1 and (role == "recording" or _separates_recordings(raw, columns, index)):
+            if len(values) > 1 and (role == "recording" or _separates_recordings(raw, columns, index, role)):
                 name = raw.names[index]
                 raise raw.source.error(
                     f"{name!r:.60} holds {len(values):,} values ({', '.join(values[:3]):.99}"
@@ -31,15 +32,16 @@ def check_one_recording(raw: RawTable, columns: Columns) -> None:
                 )
 
 
-def _separates_recordings(raw: RawTable, columns: Columns, index: int) -> bool:
+def _separates_recordings(raw: RawTable, columns: Columns, index: int, role: str | None) -> bool:
     """True if a column such as `file` tells recordings apart. A name for each frame's image changes within tracks."""
     person, time = (raw.cells[columns.chosen[role]].astype("string") for role in ("id", columns.clock))
     rows = pd.DataFrame({"id": person.array, "time": time.array, "value": raw.cells[index].astype("string").array})
     per_id = rows.groupby("id")["value"].nunique()
+    # The parts of one long video follow each other, as do the days of one clock, so no moment is in two of them.
+    overlap = bool((rows.groupby("time")["value"].nunique() > 1).mean() > 0.05)
     if RECORDING_FILE.search(str(rows["value"].iloc[0])):
-        # The parts of one long video follow each other, so no moment is in two of them.
-        return (per_id == 1).all() or bool((rows.groupby("time")["value"].nunique() > 1).mean() > 0.05)
-    return bool((per_id == 1).mean() > 0.9)
+        return (per_id == 1).all() or overlap
+    return bool((per_id == 1).mean() > 0.9) and (overlap or role != "occasion")
 
 
 def check_y_is_not_height(raw: RawTable, columns: Columns) -> None:

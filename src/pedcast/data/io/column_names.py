@@ -54,10 +54,12 @@ ROLES = {
     "recording": f"(scene|recording|video|clip|sequence|session|dataset|run|trial|experiment|episode|camera|cam|site)"
     f"({_NUMBER}|name|file)?|seq(name)?id|seqname",
     "file": f"(file|source|src|input|stream|sensor|device|channel|view|take)({_NUMBER}|name|file|path)?|(video)?path",
+    "occasion": f"(day|weekday|week|location|place|venue|building|floor|store|shop|room)({_NUMBER}|name)?",
     "kind": "(agent|obj|object|track|user)?(kind|label|class|cls|type|category)(id|name|idx|index|label)?",
 }
 CENTRE = re.compile(f"{_CENTRE}[xy]|[xy]{_CENTRE}")
 ON_GROUND = re.compile("foot|feet|world|ground|utm|est|easting")
+RECORDING_ROLES = {"recording", "file", "occasion"}  # columns that can tell one recording from another
 
 
 def words(name: str) -> list[str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from pedcast.data.clock import is_rate
 from pedcast.data.io.boxes import ENOUGH, FEET, LAYOUTS, corners, feet, sizes_are_corners
 from pedcast.data.io.class_names import Classes, labels_file
-from pedcast.data.io.column_names import meaning
+from pedcast.data.io.column_names import RECORDING_ROLES, meaning
 from pedcast.data.io.column_roles import frame_column
 from pedcast.data.io.numbers import numbers, unreadable
 from pedcast.data.io.raw_table import RawTable, first_numbers, mostly, numeric
@@ -32,10 +32,17 @@ def fits(raw: RawTable) -> bool:
         # Any other class column, or a camera's, needs the reader that goes by names.
         roles = {meaning(name)[0] for index, name in enumerate(raw.names) if index != CLASS}
         named = all(map(re.search, HEADER, map(str.lower, raw.names)))
-        return raw.width >= 6 and named and not roles & {"kind", "recording", "file"}
+        return raw.width >= 6 and named and not roles & {"kind", *RECORDING_ROLES}
     if not 6 <= raw.width <= 11:
         return False
-    return mostly(first_numbers(raw, (0, 1)) % 1 == 0) and mostly(first_numbers(raw, (4, 5)).min(0) >= 3)
+    sized = mostly(first_numbers(raw, (4, 5)).min(0) >= 3) or _has_aspect_ratio(raw)
+    return mostly(first_numbers(raw, (0, 1)) % 1 == 0) and sized
+
+
+def _has_aspect_ratio(raw: RawTable) -> bool:
+    """True for the state of SORT's successors: a box's centre, width over height, and height, in pixels."""
+    y, ratio, height = first_numbers(raw, (3, 4, 5))
+    return mostly((ratio > 0.15) & (ratio < 1) & (height >= 20) & (y >= height / 4))
 
 
 def read(raw: RawTable, options: ReadOptions) -> RawTracks:
@@ -69,6 +76,10 @@ def _check_layout(raw: RawTable, boxes: np.ndarray, only_people: bool) -> None:
     """Many tools write six numbers and more that are not MOT's. Ask, unless they look like people's boxes."""
     width, height = (boxes[:50_000, 2:] - boxes[:50_000, :2]).T
     upright = (0.5 * width <= height) & (height <= 8 * width)
+    if _has_aspect_ratio(raw):
+        points = option("columns", "frame,id,x,y")
+        cure = f"Convert them to left, top, width and height; if they are points on the ground, give {points}."
+        raise raw.source.error(f"columns 3 to 6 look like a box's centre, aspect ratio and height. {cure}")
     if sizes_are_corners(boxes):
         cause, guess = "columns 5 and 6 look like a box's far corner, not its size", "frame,id,left,top,right,bottom"
     elif only_people and len(width) >= ENOUGH and upright.mean() < 0.2:
