@@ -19,6 +19,7 @@ class Settings:
         >>> @dataclass(frozen=True)
         ... class Network(Settings):
         ...     width: int = 64
+        ...
         ...     def __post_init__(self):
         ...         self.require(positive="width")
         >>> Network(width=0)
