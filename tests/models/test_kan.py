@@ -6,7 +6,7 @@ import torch
 from scipy.interpolate import BSpline
 
 from pedcast.models.layers.fast_layers import PReLU, TimeConv
-from pedcast.models.layers.kan import LAYERS, Bells, Gaussians, Splines, Wavelets
+from pedcast.models.layers.kan import LAYERS, Gaussians, ReLUBasis, Splines, Wavelets
 
 
 def values(basis, *xs):
@@ -22,7 +22,7 @@ def test_the_splines_are_scipy_s_and_their_gradient_is_right():
 
 def test_the_other_bases_have_their_authors_shapes():
     assert values(Gaussians(1, 5), -2)[0, :2] == pytest.approx([1, math.exp(-1)])
-    assert values(Bells(1, 5), -0.6, -0.4, -0.2, 0.2)[:, 0] == pytest.approx([0, 0.75**2, 1, 0], abs=1e-6)
+    assert values(ReLUBasis(1, 5), -0.6, -0.4, -0.2, 0.2)[:, 0] == pytest.approx([0, 0.75**2, 1, 0], abs=1e-6)
     assert values(Wavelets(1, 5), 0, 1)[:, 0] == pytest.approx([-0.8673, 0], abs=1e-4)
 
 

@@ -7,7 +7,7 @@ from helpers import batch_of, job, split, untrained, walkers
 from scipy.stats import multivariate_normal
 
 from pedcast import Forecaster, UserError
-from pedcast.models.baselines.social_force import push
+from pedcast.models.baselines.social_force import repulsion
 from pedcast.training.job import run_job
 
 AHEAD = np.arange(1, 13)
@@ -95,7 +95,7 @@ def test_the_social_force_is_the_slope_of_the_elliptical_potential():
     offset, stride = torch.tensor([[0.6], [0.3]], requires_grad=True), torch.tensor([[0.5], [-0.1]])
     minor = ((offset.norm() + (offset - stride).norm()) ** 2 - stride.norm() ** 2).sqrt() / 2
     (slope,) = torch.autograd.grad(2.1 * (-minor / 0.3).exp(), offset)
-    torch.testing.assert_close(push(offset, stride, 2.1, 0.3), -slope, atol=1e-4, rtol=0)
+    torch.testing.assert_close(repulsion(offset, stride, 2.1, 0.3), -slope, atol=1e-4, rtol=0)
 
 
 def test_social_forces_part_two_who_meet_and_leave_a_lone_walker_straight():

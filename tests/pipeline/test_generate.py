@@ -33,7 +33,7 @@ def test_check_writes_every_file_that_the_stages_of_any_pipeline_list(workdir, c
         shutil.copy(ROOT / file, file)
     for params in Path().rglob("params.yaml"):
         assert cli("check", "--params", params)[0] == 0
-    for name in ("speed", "studies"):
+    for name in ("answers", "speed", "studies"):
         _, *command = yaml.safe_load(Path(f"pipelines/{name}/dvc.yaml").read_text())["stages"]["code"]["cmd"].split()
         assert cli(*command)[0] == 0
     assert {"pipelines.studies.claims", "pedcast.viz.style"} <= set(read_json(Path("data/code/studies.json")))

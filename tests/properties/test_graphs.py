@@ -11,10 +11,12 @@ import pytest
 import torch
 
 from pedcast.scenes.batch import observe
-from pedcast.scenes.neighbours import FEW, REACH, nearest, pairs_within
+from pedcast.scenes.neighbours import MAX_FOR_MATRIX, REACH, nearest, pairs_within
 from pedcast.scenes.ovd import OVDConfig, ovd_edges
 
-crowds = pytest.mark.parametrize(("seed", "people"), list(enumerate([1, 2, 9, 40, FEW, FEW + 1, 130, 200])))
+crowds = pytest.mark.parametrize(
+    ("seed", "people"), list(enumerate([1, 2, 9, 40, MAX_FOR_MATRIX, MAX_FOR_MATRIX + 1, 130, 200]))
+)
 
 
 def scatter(rng, people, metres):

@@ -72,7 +72,7 @@ def test_the_tree_and_the_matrix_find_the_same_neighbours(monkeypatch):
         return neighbours.nearest(paths[:, 0], window, 11).tolist(), sorted(pairs.tolist())
 
     by_matrix = search()
-    monkeypatch.setattr(neighbours, "FEW", 0)
+    monkeypatch.setattr(neighbours, "MAX_FOR_MATRIX", 0)
     assert search() == by_matrix
     assert by_matrix[0][69][8:] == [70] * 3  # a window of nine has only eight others
 
