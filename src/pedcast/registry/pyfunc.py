@@ -55,7 +55,7 @@ DEFAULTS: dict[str, Any] = {
 }
 ROUTINE_NOTES = 3  # every table's notes start with its columns, its clock and its unit
 # MLflow drops the columns that a signature does not name. These say what a row is, or show that it is misread.
-_RECORDINGS = "camera cam scene recording video clip sequence session site sensor source channel view day location floor"
+_RECORDINGS = "camera cam scene recording video clip sequence session site sensor source channel view day location"
 OTHER_COLUMNS = (
     *("kind", "class", "class_id", "class_name", "cls", "label", "type", "category", "name", "z", "file", "filename"),
     *(name + suffix for name in _RECORDINGS.split() for suffix in ("", "_id")),
