@@ -69,7 +69,24 @@ def cli(monkeypatch, capfd):
 
 
 @pytest.fixture(scope="session")
-def server():
+def killed_afterwards():
+    """Ends a process and its children when the block is left."""
+
+    @contextmanager
+    def block(process):
+        try:
+            yield
+        finally:
+            for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []:
+                child.kill()
+            process.kill()
+            process.wait()
+
+    return block
+
+
+@pytest.fixture(scope="session")
+def server(killed_afterwards):
     """Starts a server on loopback, with a free port for {port} in its command, and gives its address."""
 
     @contextmanager
@@ -80,7 +97,7 @@ def server():
         environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
         process = subprocess.Popen([word.format(port=port) for word in command], cwd=cwd, env=environment)
         address = f"http://127.0.0.1:{port}"
-        try:
+        with killed_afterwards(process):
             for _ in range(600):
                 assert process.poll() is None, "the server stopped"
                 try:
@@ -89,10 +106,5 @@ def server():
                 except requests.RequestException:
                     time.sleep(0.3)
             yield address
-        finally:
-            for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []:
-                child.kill()
-            process.kill()
-            process.wait()
 
     return start

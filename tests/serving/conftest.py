@@ -5,7 +5,6 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import psutil
 import pytest
 import requests
 
@@ -40,21 +39,16 @@ class Running:
 
 
 @pytest.fixture(scope="session")
-def serve():
+def serve(killed_afterwards):
     @contextmanager
     def start(folder, *options, **environment):
         with (folder / "server.log").open("w") as log:
             command = ["pedcast", "serve", "--port", "0", *options]
             process = subprocess.Popen(command, cwd=folder, stderr=log, env=os.environ | environment)
         server = Running("", process, folder)
-        try:
+        with killed_afterwards(process):
             server.address = server.until(lambda: re.search(r"http://127.0.0.1:\d+", server.log()))[0]
             yield server
-        finally:
-            for child in psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []:
-                child.kill()
-            process.kill()
-            process.wait()
 
     return start
 
